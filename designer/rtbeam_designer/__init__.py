@@ -1,0 +1,1 @@
+"""Offline work whose results reach the runtime as files."""

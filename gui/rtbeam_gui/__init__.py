@@ -1,0 +1,1 @@
+"""The desktop app: views over the runtime, with no signal processing of their own."""

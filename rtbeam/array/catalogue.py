@@ -1,0 +1,55 @@
+"""Finding the array that a user names."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from rtbeam.array import shapes
+from rtbeam.array.files import read_json
+from rtbeam.array.geometry import MicArray
+from rtbeam.array.presets import PRESETS
+from rtbeam.errors import RtbeamError, unknown
+
+
+def _rings(*numbers: float) -> MicArray:
+    return shapes.concentric(*zip(map(_whole, numbers[::2]), numbers[1::2], strict=True))
+
+
+def _whole(number: float) -> int:
+    if not number.is_integer() or number < 1:
+        raise ValueError(number)
+    return int(number)
+
+
+_BUILDERS: dict[str, Callable[..., MicArray]] = {
+    "linear:COUNT,SPACING": lambda count, spacing: shapes.linear(_whole(count), spacing),
+    "circular:COUNT,RADIUS": lambda count, radius: shapes.circular(_whole(count), radius),
+    "concentric:COUNT,RADIUS,COUNT,RADIUS,...": _rings,
+    "grid:COLUMNS,ROWS,SPACING": lambda x, y, spacing: shapes.grid(_whole(x), _whole(y), spacing),
+    "sphere:COUNT,RADIUS": lambda count, radius: shapes.sphere(_whole(count), radius),
+    "tetrahedron:RADIUS": shapes.tetrahedron,
+}
+SHAPES = {form.partition(":")[0]: form for form in _BUILDERS}
+
+
+def load(name: str | Path | MicArray, *, folder: Path = Path()) -> MicArray:
+    """Return a preset, a shape such as "circular:8,0.05", or a file relative to `folder`."""
+    if isinstance(name, MicArray):
+        return name
+    if isinstance(name, str):
+        kind, colon, numbers = name.lower().partition(":")
+        if not colon and kind in PRESETS:
+            return PRESETS[kind]
+        if kind in SHAPES and not (folder / kind).is_file():
+            return _shape(name, SHAPES[kind], numbers)
+        if name == Path(name).stem and not (folder / name).is_file():
+            raise unknown("array", name, [*PRESETS, *SHAPES.values(), "a JSON file"])
+        if colon and kind.isalpha() and len(kind) > 1 and not (folder / name).is_file():
+            raise unknown("shape", kind, SHAPES)
+    return read_json(folder / name)
+
+
+def _shape(name: str, form: str, numbers: str) -> MicArray:
+    try:
+        return _BUILDERS[form](*map(float, numbers.split(",")))
+    except (TypeError, ValueError):
+        raise RtbeamError(f'"{name}" does not fit {form}, with lengths in metres') from None

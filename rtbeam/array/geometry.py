@@ -1,0 +1,180 @@
+"""An array: where its microphones are, which channels carry them, and what it can observe."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from rtbeam.array.channels import format_channels
+from rtbeam.axes import Direction, Indices, Real
+from rtbeam.directions import to_angles, unit
+from rtbeam.errors import RtbeamError
+
+MIN_MICROPHONES, MAX_MICROPHONES = 2, 64
+MIN_SPACING, MAX_APERTURE = 0.0005, 4.0
+# An array thinner than both of these counts as flat: its thickness is measuring error.
+FLAT_SHARE, FLAT_METRES = 0.05, 0.005
+_DEFAULT_FRONTS = np.eye(3)[::-1]
+_DECISIVE = 0.05  # the least share of a front vector that must point off the line or plane
+
+
+def check_count(count: int, name: str) -> None:
+    if not MIN_MICROPHONES <= count <= MAX_MICROPHONES:
+        raise RtbeamError(
+            f'an array has {MIN_MICROPHONES} to {MAX_MICROPHONES} microphones; "{name}" has {count}'
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class MicArray:
+    """Omnidirectional microphones at `positions` (mic, 3), in metres."""
+
+    positions: Real
+    name: str = "array"
+    channels: tuple[int, ...] | None = None
+    """The channel of each microphone, counted from 1. Without it, channel n is microphone n."""
+    stream_channels: int | None = None
+    """How many channels the hardware sends, microphones or not."""
+    rate: int | None = None
+    """The hardware's own sample rate, at which its device is opened."""
+    front: tuple[float, float, float] | None = None
+    """The side to report where a line or a plane cannot tell two sides apart."""
+    description: str = ""
+    file: Path | None = None
+    facing: Direction | None = field(init=False, repr=False)
+    """The unit normal on the reported side; None if the array sees all round."""
+
+    def __post_init__(self) -> None:
+        positions = np.array(self.positions, np.float64)
+        positions.setflags(write=False)
+        object.__setattr__(self, "positions", positions)
+        self._check_positions()
+        self._check_channels()
+        object.__setattr__(self, "facing", self._find_facing())
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @cached_property
+    def centred(self) -> Real:
+        """The positions about their centroid, from which beams take their phase."""
+        centred: Real = self.positions - self.positions.mean(axis=0)
+        return centred
+
+    @cached_property
+    def distances(self) -> Real:
+        """(mic, mic)"""
+        distances: Real = np.linalg.norm(self.positions[:, None] - self.positions, axis=-1)
+        return distances
+
+    @property
+    def aperture(self) -> float:
+        return float(self.distances.max())
+
+    @cached_property
+    def span(self) -> Real:
+        """Orthonormal axes (1, 2 or 3, 3) along which the array extends."""
+        axes = np.linalg.svd(self.centred)[2]
+        extents = np.ptp(self.centred @ axes.T, axis=0)
+        span: Real = axes[extents > min(FLAT_SHARE * self.aperture, FLAT_METRES)]
+        return span
+
+    @property
+    def shape(self) -> str:
+        return ("line", "plane", "3-D")[len(self.span) - 1]
+
+    @property
+    def wiring(self) -> str:
+        """The microphones' channels in words, such as "2-5 of 6"."""
+        listed = format_channels(self.channels or range(1, len(self) + 1))
+        return f"{listed} of {self.stream_channels}" if self.stream_channels else listed
+
+    @cached_property
+    def sees_elevation(self) -> bool:
+        """False for a level line, which observes only the angle to its axis."""
+        return len(self.span) > 1 or abs(float(self.span[0, 2])) > _DECISIVE
+
+    def fold(self, directions: Real) -> Real:
+        """Return the directions (..., 3) as the array reports them: moved to its front."""
+        if self.facing is None:
+            return directions
+        seen = directions @ self.span.T @ self.span
+        rest = np.sqrt(np.maximum(0, 1 - (seen * seen).sum(axis=-1, keepdims=True)))
+        folded: Real = seen + rest * self.facing
+        return folded
+
+    def angles(self, direction: Direction) -> tuple[float, float | None]:
+        """Return the azimuth of a folded direction, and its elevation if the array sees it."""
+        azimuth, elevation = to_angles(direction)
+        return azimuth, elevation if self.sees_elevation else None
+
+    def on_channels(self, channels: tuple[int, ...] | None) -> "MicArray":
+        """Return the array as heard on these channels of any stream; None keeps its own."""
+        return replace(self, channels=channels, stream_channels=None) if channels else self
+
+    def columns(self, count: int, origin: str = "the input") -> Indices:
+        """Return the microphones' columns in a stream of `count` channels.
+
+        A stream with one channel per microphone also fits hardware that sends extra channels:
+        those were dropped when it was saved.
+        """
+        channels = self.channels
+        if channels and max(channels) <= count and self.stream_channels in (None, count):
+            return np.array(channels) - 1
+        if count == len(self) and (not channels or self.stream_channels):
+            return np.argsort(np.argsort(channels)) if channels else np.arange(count)
+        wanted = f"has {len(self)} microphones" + (
+            f" on channels {self.wiring}" if channels else ""
+        )
+        way_out = "choose the array that it comes from"
+        if count >= len(self):
+            way_out = f"pick them with --channels, such as --channels 1-{len(self)}"
+        plural = "s" * (count != 1)
+        raise RtbeamError(
+            f'{origin} has {count} channel{plural} but "{self.name}" {wanted}; {way_out}'
+        )
+
+    def stream_layout(self) -> tuple[int, Indices]:
+        """Return the width of the narrowest stream that fits, and the microphones' columns."""
+        width = max(self.channels) if self.channels and not self.stream_channels else len(self)
+        return width, self.columns(width)
+
+    def _check_positions(self) -> None:
+        check_count(len(self), self.name)
+        if self.positions.shape[1:] != (3,) or not np.isfinite(self.positions).all():
+            raise RtbeamError(f'"{self.name}" needs three finite coordinates for each microphone')
+        if (size := np.ptp(self.positions, axis=0).max()) > MAX_APERTURE:
+            raise RtbeamError(
+                f'"{self.name}" is {size:.3g} m across and the limit is {MAX_APERTURE:g} m; '
+                "give its positions in metres"
+            )
+        for first, second in np.argwhere(np.triu(self.distances < MIN_SPACING, 1)) + 1:
+            raise RtbeamError(
+                f'microphones {first} and {second} of "{self.name}" are under '
+                f"{MIN_SPACING * 1000:g} mm apart; give each its own position, in metres"
+            )
+
+    def _check_channels(self) -> None:
+        channels, width = self.channels, self.stream_channels
+        if channels is None:
+            if width not in (None, len(self)):
+                raise RtbeamError(f'"{self.name}" sends {width} channels; list its "channels"')
+        elif not len(channels) == len(set(channels)) == len(self) or min(channels) < 1:
+            raise RtbeamError(
+                f'"{self.name}" has {len(self)} microphones, so it needs {len(self)} different '
+                f"channels, counted from 1; got {list(channels)}"
+            )
+        elif width is not None and max(channels) > width:
+            raise RtbeamError(f'"{self.name}" sends {width} channels, so none is {max(channels)}')
+
+    def _find_facing(self) -> Direction | None:
+        if len(self.span) == 3:
+            return None
+        for front in _DEFAULT_FRONTS if self.front is None else [np.array(self.front, float)]:
+            level = front if self.sees_elevation else front * [1, 1, 0]
+            side = level - level @ self.span.T @ self.span
+            if np.linalg.norm(side) > _DECISIVE * np.linalg.norm(front):
+                return unit(side)
+        where = "off its " + self.shape if self.sees_elevation else "sideways from its line"
+        raise RtbeamError(f'the front of "{self.name}" must point {where}')

@@ -1,0 +1,57 @@
+"""Arrays of regular shapes, centred on the origin. Lengths are in metres."""
+
+import numpy as np
+
+from rtbeam.array.geometry import MicArray, check_count
+from rtbeam.axes import Real
+from rtbeam.directions import even_sphere, from_angles
+
+
+def linear(count: int, spacing: float) -> MicArray:
+    """Return a line along +x."""
+    return MicArray(_lattice(count, 1, spacing), f"linear:{count},{spacing:g}")
+
+
+def grid(columns: int, rows: int, spacing: float) -> MicArray:
+    """Return a square lattice in the x-y plane, numbered along +x, row after row along +y."""
+    return MicArray(_lattice(columns, rows, spacing), f"grid:{columns},{rows},{spacing:g}")
+
+
+def circular(count: int, radius: float) -> MicArray:
+    """Return a ring in the x-y plane, numbered counter-clockwise from +x."""
+    return MicArray(_ring(count, radius), f"circular:{count},{radius:g}")
+
+
+def concentric(*rings: tuple[int, float]) -> MicArray:
+    """Return rings given as (count, radius); (1, 0) is a microphone at the centre."""
+    name = "concentric:" + ",".join(f"{count},{radius:g}" for count, radius in rings)
+    check_count(sum(abs(count) for count, _ in rings), name)
+    return MicArray(np.concatenate([radius * _spokes(count) for count, radius in rings]), name)
+
+
+def sphere(count: int, radius: float) -> MicArray:
+    """Return microphones spread evenly over an open sphere, from the top down."""
+    check_count(count, "sphere")
+    return MicArray(radius * even_sphere(count), f"sphere:{count},{radius:g}")
+
+
+def tetrahedron(radius: float) -> MicArray:
+    """Return the corners in ambisonic order: front-left-up, then FRD, BLD and BRU."""
+    corners = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
+    return MicArray(radius / np.sqrt(3) * corners, f"tetrahedron:{radius:g}")
+
+
+def _lattice(columns: int, rows: int, spacing: float) -> Real:
+    check_count(max(columns, 0) * rows, "line" if rows == 1 else "grid")
+    points = np.array([[x, y, 0.0] for y in range(rows) for x in range(columns)])
+    lattice: Real = spacing * (points - points.mean(axis=0))
+    return lattice
+
+
+def _ring(count: int, radius: float) -> Real:
+    check_count(count, "circular")
+    return radius * _spokes(count)
+
+
+def _spokes(count: int) -> Real:
+    return from_angles(360 * np.arange(count) / count).round(15)

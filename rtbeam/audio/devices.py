@@ -1,0 +1,50 @@
+"""Audio devices: what each offers, and which one a name means."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from rtbeam.errors import RtbeamError, unknown
+
+Side: TypeAlias = Literal["input", "output"]
+DEFAULT = "default"
+
+
+@dataclass(frozen=True)
+class Device:
+    """Known by name and host API, because PortAudio's indices change as devices come and go."""
+
+    name: str
+    host: str
+    inputs: int
+    outputs: int
+    rate: int
+    default_for: tuple[Side, ...] = ()
+
+    @property
+    def is_virtual(self) -> bool:
+        """True for an ALSA plug-in, whose channel count and rate say nothing of the hardware."""
+        return self.host == "ALSA" and "(hw:" not in self.name
+
+    def channels(self, side: Side) -> int:
+        return self.inputs if side == "input" else self.outputs
+
+
+def choose(devices: Sequence[Device], name: str, side: Side) -> Device:
+    """Return the device with that name or a part of it; "default" is the system's choice.
+
+    Of one device under several host APIs, this is the entry with the most channels.
+    """
+    usable = [device for device in devices if device.channels(side)]
+    if not usable:
+        raise RtbeamError(f'there is no {side} device "{name}": this system lists none at all')
+    matches = (
+        [device for device in usable if device.name == name]
+        or [device for device in usable if name == DEFAULT and side in device.default_for]
+        or [device for device in usable if name.casefold() in device.name.casefold()]
+    )
+    if not matches:
+        raise unknown(f"{side} device", name, dict.fromkeys(device.name for device in usable))
+    if len(names := dict.fromkeys(device.name for device in matches)) > 1:
+        raise RtbeamError(f'"{name}" fits several devices; choose from {", ".join(names)}')
+    return max(matches, key=lambda device: device.channels(side))

@@ -1,0 +1,53 @@
+"""Writing audio files."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import soundfile
+
+from rtbeam.axes import Audio
+from rtbeam.errors import RtbeamError
+from rtbeam.outputs import staged
+
+log = logging.getLogger(__name__)
+
+FLAC_CHANNELS = 8
+# From sndfile.h; soundfile has no wrapper for these commands.
+SFC_SET_UPDATE_HEADER_AUTO, SFC_RF64_AUTO_DOWNGRADE = 0x1061, 0x1210
+
+
+@contextmanager
+def recorder(
+    path: Path, rate: int, channels: int, *, irreplaceable: bool = False
+) -> Iterator[Callable[[Audio], None]]:
+    """Yield a function that appends samples to a .wav (32-bit float) or .flac (24-bit) file.
+
+    A WAV file turns into RF64 past 4 GiB, and stays readable if the process is killed.
+    """
+    flac = path.suffix.lower() == ".flac"
+    if not flac and path.suffix.lower() != ".wav" and not path.is_char_device():
+        raise RtbeamError(f"{path} must end in .wav or .flac")
+    if flac and channels > FLAC_CHANNELS:
+        raise RtbeamError(f"{path}: FLAC holds {FLAC_CHANNELS} channels, not {channels}; use .wav")
+    container, subtype = ("FLAC", "PCM_24") if flac else ("RF64", "FLOAT")
+    with staged(path, irreplaceable=irreplaceable) as draft:
+        try:
+            with soundfile.SoundFile(draft, "w", rate, channels, subtype, format=container) as file:
+                if not flac:
+                    for command in (SFC_RF64_AUTO_DOWNGRADE, SFC_SET_UPDATE_HEADER_AUTO):
+                        soundfile._snd.sf_command(file._file, command, soundfile._ffi.NULL, 1)
+                clipped = False
+
+                def write(block: Audio) -> None:
+                    nonlocal clipped
+                    if flac and not clipped and (clipped := abs(block).max(initial=0) > 1):
+                        log.warning("%s is clipped at full scale; .wav keeps such peaks", path)
+                    file.write(block)
+
+                yield write
+        except soundfile.LibsndfileError as error:
+            raise RtbeamError(
+                f"{path} cannot be written; is the disk full? ({error.error_string.rstrip('.')})"
+            ) from None

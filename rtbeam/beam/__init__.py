@@ -1,0 +1,1 @@
+"""Beams: closed-form weights, and their application to a stream of spectra."""

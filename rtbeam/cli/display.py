@@ -1,0 +1,57 @@
+"""Results and progress in a terminal."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rtbeam.tracks import Report, Sighting, Track
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    """Return plain columns that are never cut or wrapped, so that names can be copied."""
+    cells = [[str(cell) for cell in row] for row in [header, *rows]]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def sightings(name: object, found: "Sequence[Sighting]") -> str:
+    if not found:
+        return f"{name}: no source found"
+    rows = [
+        [
+            s.id,
+            f"{s.azimuth:.1f}",
+            "-" if s.elevation is None else f"{s.elevation:.1f}",
+            *(f"{seconds:.2f} s" for seconds in (s.first, s.last, s.seconds)),
+        ]
+        for s in found
+    ]
+    header = ["source", "azimuth", "elevation", "from", "to", "heard for"]
+    return f"{name}: {len(found)} source{'s' * (len(found) > 1)}\n{table(header, rows)}"
+
+
+def moment(report: "Report") -> str:
+    """Return one line on what sounds now."""
+    return f"{report.time:7.1f} s  " + (";  ".join(map(_track, report.sources)) or "no source")
+
+
+def _track(track: "Track") -> str:
+    elevation = "" if track.elevation is None else f", elevation {track.elevation:.0f}"
+    return f"source {track.id} at azimuth {track.azimuth:.0f}{elevation}"
+
+
+@contextmanager
+def progress(label: object) -> Iterator[Callable[[float], None] | None]:
+    """Yield a function that advances a bar by a share, or None if stderr is no terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+        task = bars.add_task(escape(str(label)), total=1)
+        yield lambda share: bars.advance(task, share)

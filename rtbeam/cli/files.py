@@ -1,0 +1,90 @@
+"""The commands that work on files."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rtbeam.cli import display, options
+from rtbeam.errors import RtbeamError
+
+log = logging.getLogger(__name__)
+
+AudioOut = Annotated[Path, typer.Option("--out", metavar="WAV", help="A .wav or .flac file.")]
+
+
+def locate(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings.")],
+    array: options.Array,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PATH",
+            help="For the tracks: a .jsonl or .csv file, - for standard output, or a folder that "
+            "gets <stem>.jsonl.",
+        ),
+    ] = None,
+    channels: options.Channels = None,
+    localiser: options.Localiser = None,
+    speed: options.Speed = None,
+) -> None:
+    """Find and track the sound sources in recordings."""
+    from rtbeam import offline
+
+    mics, failed = options.load_array(array, channels), False
+    settings = options.given(localiser=localiser, speed=speed)
+    for file, tracks in zip(files, offline.track_paths(files, out), strict=True):
+        try:
+            with display.progress(file) as progress:
+                found = offline.locate(file, mics, out=tracks, progress=progress, **settings)
+        except RtbeamError as error:
+            log.error("%s", error)
+            failed = True
+            continue
+        typer.echo(display.sightings(file, found), err=str(out) == "-")
+    raise typer.Exit(int(failed))
+
+
+def enhance(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A recording.")],
+    array: options.Array,
+    out: AudioOut,
+    steer: options.Steer = None,
+    beam: options.Beam = None,
+    channels: options.Channels = None,
+    localiser: options.Localiser = None,
+    speed: options.Speed = None,
+) -> None:
+    """Beamform a recording into a mono file that lines up with it."""
+    from rtbeam import offline
+
+    mics = options.load_array(array, channels)
+    settings = options.given(
+        steer=options.parse_steer(steer), beam=beam, localiser=localiser, speed=speed
+    )
+    with display.progress(file) as progress:
+        found = offline.enhance(file, mics, out, progress=progress, **settings)
+    print(display.sightings(file, found))
+    print(f"{out}: the beam " + (f"held at {steer}" if steer else "following the main source"))
+
+
+def simulate(
+    scene: Annotated[
+        str, typer.Argument(metavar="SCENE", help="A TOML file, or demo, fan, meeting or orbit.")
+    ],
+    out: AudioOut,
+    array: Annotated[
+        str | None, typer.Option("--array", metavar="ARRAY", help="Replaces the scene's array.")
+    ] = None,
+) -> None:
+    """Render a scene's microphone signals, with the true tracks beside them."""
+    from rtbeam import offline
+    from rtbeam.scene import load_scene
+
+    loaded = load_scene(scene, None if array is None else options.load_array(array, None))
+    with display.progress(loaded.name) as progress:
+        truth = offline.simulate(loaded, out, progress=progress)
+    spec, geometry = loaded.spec, loaded.array.file or loaded.array.name
+    print(f"{out}: {spec.seconds:g} s at {spec.rate} Hz, for --array {geometry}")
+    print(f"{truth}: the true tracks")

@@ -1,0 +1,60 @@
+"""The commands that list what there is."""
+
+from typing import Annotated
+
+import typer
+
+from rtbeam.cli import display, options
+
+
+def devices() -> None:
+    """List the audio devices."""
+    from rtbeam.audio.driver import list_devices
+
+    rows = [
+        [
+            device.name,
+            device.host,
+            *(
+                "any" if device.is_virtual and count else count
+                for count in (device.inputs, device.outputs, device.rate)
+            ),
+            " and ".join(device.default_for),
+        ]
+        for device in list_devices()
+    ]
+    header = ["name", "host", "inputs", "outputs", "rate", "default for"]
+    print(display.table(header, rows) if rows else "This system lists no audio device.")
+
+
+def arrays(
+    name: Annotated[str | None, typer.Argument(metavar="[ARRAY]", help=options.ARRAY_HELP)] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print a geometry file.")] = False,
+) -> None:
+    """List the presets, or show an array as it is understood."""
+    from rtbeam import array
+    from rtbeam.array.catalogue import SHAPES
+
+    chosen = list(array.PRESETS.values()) if name is None else [array.load(name)]
+    if json:
+        texts = ",\n".join(map(array.to_json, chosen))
+        print(texts if name else f"[\n{texts}\n]")
+        return
+    rows = [
+        [a.name, len(a), a.shape, f"{a.aperture * 1000:.0f} mm", a.wiring, a.description]
+        for a in chosen
+    ]
+    print(display.table(["name", "mics", "shape", "size", "channels", "description"], rows))
+    if name is None:
+        print("\nShapes, in metres:", *SHAPES.values(), sep="\n  ")
+        return
+    (mics,) = chosen
+    channels = mics.channels or range(1, len(mics) + 1)
+    places = [
+        [channel, *(f"{x:z8.4f}" for x in position)]
+        for channel, position in zip(channels, mics.positions, strict=True)
+    ]
+    print("\n" + display.table(["channel", "   x (m)", "   y (m)", "   z (m)"], places))
+    if mics.facing is not None:
+        side = (mics.facing.round(2) + 0.0).tolist()
+        print(f"\nA {mics.shape} hears mirror images alike; sources are reported towards {side}.")

@@ -1,0 +1,53 @@
+"""The options that several commands share."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from rtbeam.errors import RtbeamError
+
+if TYPE_CHECKING:
+    from rtbeam.array import MicArray
+
+ARRAY_HELP = "A preset, a shape such as circular:8,0.05, or a geometry file; see `rtbeam arrays`."
+
+Array = Annotated[str, typer.Option("--array", metavar="ARRAY", help=ARRAY_HELP)]
+Channels = Annotated[
+    str | None, typer.Option(metavar="LIST", help="The microphones' channels, such as 2-5.")
+]
+Steer = Annotated[
+    str | None,
+    typer.Option(metavar="AZ[,EL]", help="Hold this direction, and do not follow the main source."),
+]
+Beam = Annotated[
+    str | None, typer.Option(metavar="NAME", help="fixed (the default) or delay-and-sum.")
+]
+Localiser = Annotated[str | None, typer.Option(metavar="NAME", help="srp-phat (the default).")]
+Speed = Annotated[
+    float | None, typer.Option("--speed-of-sound", metavar="M/S", help="343 unless given.")
+]
+Rate = Annotated[
+    int | None,
+    typer.Option(metavar="HZ", help="The device's sample rate, if not the array's or its own."),
+]
+Seconds = Annotated[float | None, typer.Option(metavar="N", help="Stop after this much audio.")]
+
+
+def given(**options: object) -> dict[str, Any]:
+    """Return the options that the user gave, so that the API's defaults hold for the rest."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def load_array(name: str, channels: str | None) -> "MicArray":
+    from rtbeam import array
+
+    return array.load(name).on_channels(
+        None if channels is None else array.parse_channels(channels)
+    )
+
+
+def parse_steer(text: str | None) -> tuple[float, ...] | None:
+    try:
+        return None if text is None else tuple(map(float, text.split(",")))
+    except ValueError:
+        raise RtbeamError(f'--steer takes degrees, like 90 or 90,20; got "{text}"') from None

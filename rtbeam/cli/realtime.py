@@ -1,0 +1,158 @@
+"""The commands that run in real time: in the terminal, or in the app."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rtbeam.cli import display, options
+from rtbeam.errors import RtbeamError
+
+if TYPE_CHECKING:
+    from rtbeam.axes import Audio
+    from rtbeam.live import Setup
+    from rtbeam.pipeline import Output
+    from rtbeam.run import Files
+
+log = logging.getLogger(__name__)
+
+DEMO = "demo"
+DEVICE_HELP = "An input device's name, or a part of it; see `rtbeam devices`."
+
+
+def live(
+    device: Annotated[str, typer.Option(metavar="NAME", help=DEVICE_HELP)],
+    array: options.Array,
+    seconds: options.Seconds = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="JSONL", help="For the tracks: .jsonl, .csv, or - for standard output."
+        ),
+    ] = None,
+    record: Annotated[
+        Path | None,
+        typer.Option(metavar="WAV", help="For all of the device's channels, unchanged."),
+    ] = None,
+    beam_out: Annotated[Path | None, typer.Option(metavar="WAV", help="For the beam.")] = None,
+    listen: Annotated[
+        str | None, typer.Option(metavar="DEVICE", help="Play the beam here; try `default`.")
+    ] = None,
+    steer: options.Steer = None,
+    beam: options.Beam = None,
+    channels: options.Channels = None,
+    rate: options.Rate = None,
+    localiser: options.Localiser = None,
+    speed: options.Speed = None,
+) -> None:
+    """Locate and beamform a live device, with no window. Ctrl-C stops it."""
+    from rtbeam.live import Setup
+    from rtbeam.run import Files
+
+    settings = options.given(
+        steer=options.parse_steer(steer), beam=beam, rate=rate, localiser=localiser, speed=speed
+    )
+    setup = Setup("device", device, options.load_array(array, channels), **settings)
+    _run_in_terminal(setup, Files(out, record, beam_out), listen, seconds)
+
+
+def gui(
+    source: Annotated[
+        str | None,
+        typer.Argument(metavar="[FILE|SCENE]", help="A recording, a TOML scene or a scene's name."),
+    ] = None,
+    array: Annotated[
+        str | None, typer.Option("--array", metavar="ARRAY", help=options.ARRAY_HELP)
+    ] = None,
+    device: Annotated[str | None, typer.Option(metavar="NAME", help=DEVICE_HELP)] = None,
+    channels: options.Channels = None,
+    rate: options.Rate = None,
+    seconds: options.Seconds = None,
+    screenshot: Annotated[
+        Path | None, typer.Option(metavar="PNG", help="Save a picture of the window as it closes.")
+    ] = None,
+) -> None:
+    """Open the app."""
+    from rtbeam.live import Setup
+
+    if source is not None and device is not None:
+        raise RtbeamError("give a file, a scene or --device, but only one of them")
+    if channels is not None and array is None:
+        raise RtbeamError("--channels goes with --array")
+    mics = None if array is None else options.load_array(array, channels)
+    if device is None:
+        setup = Setup.of_name(source or DEMO, mics)
+    else:
+        setup = Setup("device", device, mics, rate=rate)
+    setup.open()  # a mistake on the command line is answered on the command line
+    if not _has_display():
+        if screenshot is None:
+            raise RtbeamError("there is no display; `rtbeam live` and `rtbeam locate` need none")
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    try:
+        from rtbeam_gui.app import show
+    except ImportError as error:
+        raise RtbeamError(
+            f"Qt does not load ({error}); scripts/run installs the system libraries that it needs"
+        ) from None
+    show(setup, seconds=seconds, screenshot=screenshot)
+
+
+def demo() -> None:
+    from rtbeam.live import Setup
+
+    if _has_display():
+        gui()
+    else:
+        log.warning("there is no display, so the demo scene plays here")
+        _run_in_terminal(Setup("scene", DEMO))
+
+
+def _has_display() -> bool:
+    names = "DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"
+    return sys.platform in ("darwin", "win32") or any(map(os.environ.get, names))
+
+
+def _run_in_terminal(
+    setup: "Setup",
+    files: "Files | None" = None,
+    listen: str | None = None,
+    seconds: float | None = None,
+) -> None:
+    """Print a line whenever a source comes or goes and each second between, then a summary."""
+    from rtbeam.live import Session
+    from rtbeam.tracks import Summary
+
+    session, summary, stop = Session(setup), Summary(), threading.Event()
+    source, array = session.source, session.pipeline.array
+    aside = files is not None and str(files.tracks) == "-"
+    shown: object = None
+    started = False
+
+    def show(_block: "Audio", output: "Output") -> None:
+        nonlocal shown, started
+        if not started:
+            started = True
+            typer.echo(
+                f"Running: {source.name}, {source.channels} channels at {source.rate} Hz, "
+                f"array {array.name}. Ctrl-C stops.",
+                err=True,
+            )
+        summary.add(output.steps)
+        for step in output.steps:
+            state = [(track.id, int(step.time)) for track in step.sources]
+            if state != shown and not aside:
+                shown = state
+                typer.echo(display.moment(step))
+
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, lambda *_: stop.set())
+    session.run(show, files=files, listen=listen, seconds=seconds, stop=stop.is_set)
+    typer.echo(display.sightings(source.name, summary.sightings()), err=aside)
+    if session.dropouts:
+        log.warning("the computer fell behind, and lost input %d times", session.dropouts)

@@ -1,0 +1,5 @@
+"""Running source, pipeline and sinks in real time, in a terminal or away from the window."""
+
+from rtbeam.live.session import Session, Setup
+
+__all__ = ["Session", "Setup"]

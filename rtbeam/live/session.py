@@ -1,0 +1,112 @@
+"""One source played through the pipeline in real time."""
+
+import logging
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from rtbeam import array as arrays
+from rtbeam.acoustics import SPEED_OF_SOUND
+from rtbeam.array import MicArray
+from rtbeam.audio.file import FileSource
+from rtbeam.audio.microphone import DeviceSource
+from rtbeam.audio.source import Source
+from rtbeam.audio.speaker import Speaker
+from rtbeam.axes import Audio
+from rtbeam.beam.steered import DEFAULT_BEAM
+from rtbeam.errors import RtbeamError
+from rtbeam.live.playback import Playback
+from rtbeam.pipeline import DEFAULT_LOCALISER, Output, Steer
+from rtbeam.run import Files, Sink, pipeline_for, run
+from rtbeam.scene import SceneSource, load_scene
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What to play, and how to process it."""
+
+    kind: Literal["scene", "file", "device"]
+    name: str
+    array: str | Path | MicArray | None = None
+    """A scene has its own, which this replaces."""
+    rate: int | None = None
+    """Of a device; by default the array's own, or else the device's."""
+    loop: bool = False
+    beam: str = DEFAULT_BEAM
+    steer: Steer = None
+    localiser: str = DEFAULT_LOCALISER
+    speed: float = SPEED_OF_SOUND
+
+    @classmethod
+    def of_name(cls, name: str, array: str | Path | MicArray | None = None) -> "Setup":
+        """Return the setup that loops a scene (a .toml file or a bare name) or else a recording."""
+        path = Path(name)
+        is_scene = path.suffix.lower() == ".toml" or (name == path.stem and not path.is_file())
+        return cls("scene" if is_scene else "file", name, array, loop=True)
+
+    def open(self) -> tuple[Source, MicArray, float]:
+        """Return the source, not yet started, with an array that fits it and the speed of sound."""
+        array = None if self.array is None else arrays.load(self.array)
+        if self.kind == "scene":
+            scene = load_scene(self.name, array)
+            playback = Playback(SceneSource(scene), loop=self.loop)
+            return playback, scene.array, scene.spec.speed_of_sound
+        file = FileSource(self.name) if self.kind == "file" else None
+        if array is None:
+            raise RtbeamError(f"choose the array that {self.name} comes from (--array)")
+        if file is None:
+            return DeviceSource(self.name, array, self.rate), array, self.speed
+        array.columns(file.channels, file.name)
+        return Playback(file, loop=self.loop), array, self.speed
+
+
+class Session:
+    """Checks the setup and warms the pipeline up; the audio begins with `run`."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.source, array, speed = setup.open()
+        self.pipeline = pipeline_for(
+            self.source,
+            array,
+            beam=setup.beam,
+            steer=setup.steer,
+            localiser=setup.localiser,
+            speed=speed,
+        )
+        self.speaker = Speaker(self.source.rate)
+
+    @property
+    def dropouts(self) -> int:
+        """How often input was lost."""
+        return self.source.dropouts if isinstance(self.source, DeviceSource) else 0
+
+    def run(
+        self,
+        *sinks: Sink,
+        files: Files | None = None,
+        listen: str | None = None,
+        seconds: float | None = None,
+        stop: Callable[[], bool] = lambda: False,
+    ) -> None:
+        """Run until the source ends, `seconds` have passed or `stop` says so.
+
+        `listen` names an output device for the beam; "default" is the system's.
+        """
+        with ExitStack() as stack:
+            stack.callback(self.speaker.turn_off)
+            if listen is not None:
+                self.speaker.turn_on(listen, wait=True)
+            saving = (files or Files()).open(self.source, self.pipeline.array, live=True)
+            write = stack.enter_context(saving)
+            run(self.source, self.pipeline, self._play, write, *sinks, seconds=seconds, stop=stop)
+
+    def _play(self, _block: Audio, output: Output) -> None:
+        try:
+            self.speaker.write(output.beam)
+        except RtbeamError as error:  # no reason to end a recording
+            log.warning("listening has stopped: %s", error)

@@ -1,0 +1,1 @@
+"""Finding sources: localisers scan the directions, and a tracker follows what they find."""

@@ -1,0 +1,51 @@
+"""The directions that a localiser scans."""
+
+from functools import cached_property
+
+import numpy as np
+
+from rtbeam.array import MicArray
+from rtbeam.axes import Indices, Real
+from rtbeam.directions import from_angles
+
+FINEST_DEGREES, COARSEST_DEGREES = 3.0, 7.5
+# A wide-band main lobe is about 2.5 degrees over the aperture in metres; sample it three times.
+DEGREE_METRES = 0.8
+PROFILE_AZIMUTHS = np.arange(0.0, 360.0, 3.0)
+
+
+class Grid:
+    """All that an array tells apart: a half circle for a line, a hemisphere, or the sphere."""
+
+    def __init__(self, array: MicArray) -> None:
+        self._array = array
+        wanted = np.clip(DEGREE_METRES / array.aperture, FINEST_DEGREES, COARSEST_DEGREES)
+        quarter = round(90 / (FINEST_DEGREES if array.shape == "line" else wanted))
+        self.spacing: float = 90 / quarter
+        """Degrees between neighbours, at most."""
+        self._elevations = self.spacing * np.arange(1 - quarter, quarter)
+        self.directions: Real = self._lay_out(self.spacing * np.arange(4 * quarter))
+        """(direction, 3)"""
+
+    def profile(self, spectrum: Real) -> Real:
+        """Return the highest value at each of PROFILE_AZIMUTHS, mirror images included."""
+        highest: Real = spectrum[self._nearest].max(axis=0)
+        return highest
+
+    def _lay_out(self, azimuths: Real) -> Real:
+        array = self._array
+        if array.facing is not None and array.shape == "line":
+            half_circle = from_angles(azimuths[azimuths <= 180])[:, :2]
+            return half_circle @ np.stack([array.span[0], array.facing])
+        sphere = from_angles(azimuths, self._elevations[:, None]).reshape(-1, 3)
+        return sphere if array.facing is None else sphere[sphere @ array.facing > -1e-9]
+
+    @cached_property
+    def _nearest(self) -> Indices:
+        """(elevation, azimuth)"""
+        # Near the poles all azimuths are one direction, which would fill the profile.
+        elevations = self._elevations[abs(self._elevations) <= 70]
+        rings = from_angles(PROFILE_AZIMUTHS, elevations[:, None])
+        if not self._array.sees_elevation:
+            rings = from_angles(PROFILE_AZIMUTHS)[None]
+        return np.stack([(self._array.fold(ring) @ self.directions.T).argmax(1) for ring in rings])

@@ -1,0 +1,98 @@
+"""Phase-only cross-spectra of microphone pairs, averaged over the recent past.
+
+Cross-spectra are (2, pair, bin), real parts first, over a band that begins at `first_bin`.
+"""
+
+import numpy as np
+
+from rtbeam.axes import Indices, Real, Spectra
+from rtbeam.jit import kernel
+
+MEMORY = 0.7  # what one step keeps of the last: about 110 ms
+# The direct sound comes before its echoes, so a bin votes with the share of its power that
+# exceeds RISE times its recent power. STEADY_VOTE is what it has all the same.
+RISE, STEADY_VOTE, RECENT_PER_FRAME = 2.0, 0.05, 0.2
+LEAKAGE = 1e-6  # a bin this far under the loudest holds only the window's leakage
+TINY = 1e-30  # keeps sums away from zero and from slow denormal numbers
+
+
+class PhaseAverage:
+    def __init__(self, pairs: Indices, first_bin: int, bins: int) -> None:
+        self._pairs, self._first_bin = pairs, first_bin
+        self._recent = np.zeros(bins, np.float32)
+        self.cross: Real = np.zeros((2, len(pairs), bins), np.float32)
+        """The fading sum of vote * X_i conj(X_j) / |X_i conj(X_j)|."""
+        self.votes: Real = np.zeros((2, bins), np.float32)
+        """The same sum of the votes, and of their squares."""
+
+    def add(self, frames: Spectra) -> None:
+        """Take in one step's frames."""
+        self.cross *= MEMORY
+        self.cross += TINY
+        _add(frames, self._pairs, self._first_bin, self.cross, self.votes, self._recent)
+
+
+@kernel
+def _add(
+    frames: Spectra, pairs: Indices, first_bin: int, cross: Real, votes: Real, recent: Real
+) -> None:
+    mics, bins = frames.shape[1], len(recent)
+    real, imag = np.empty((mics, bins), np.float32), np.empty((mics, bins), np.float32)
+    power, vote = np.empty(bins, np.float32), np.empty(bins, np.float32)
+    for b in range(bins):
+        votes[0, b] = MEMORY * votes[0, b] + TINY
+        votes[1, b] = MEMORY**2 * votes[1, b] + TINY
+    for frame in range(len(frames)):
+        for b in range(bins):
+            power[b] = TINY
+        for mic in range(mics):
+            band = frames[frame, mic, first_bin:]
+            for b in range(bins):
+                squared = band[b].real * band[b].real + band[b].imag * band[b].imag
+                scale = np.float32(1) / np.sqrt(squared + np.float32(TINY))
+                real[mic, b], imag[mic, b] = band[b].real * scale, band[b].imag * scale
+                power[b] += squared
+        floor = LEAKAGE * power.max()
+        for b in range(bins):
+            new = max(0.0, power[b] - RISE * recent[b])
+            vote[b] = (STEADY_VOTE * power[b] + new) / (power[b] + floor)
+            recent[b] += RECENT_PER_FRAME * (power[b] - recent[b])
+            votes[0, b] += vote[b]
+            votes[1, b] += vote[b] * vote[b]
+        for pair in range(len(pairs)):
+            i, j = pairs[pair, 0], pairs[pair, 1]
+            for b in range(bins):
+                cross[0, pair, b] += vote[b] * (real[i, b] * real[j, b] + imag[i, b] * imag[j, b])
+            for b in range(bins):
+                cross[1, pair, b] += vote[b] * (imag[i, b] * real[j, b] - real[i, b] * imag[j, b])
+
+
+@kernel
+def remove_wave(cross: Real, weights: Real, pairs: Indices, leads: Real, first_bin: int) -> None:
+    """Subtract from weighted cross-spectra, bin by bin, as much of a plane wave as they hold.
+
+    `leads` (mic,) is the wave's phase at each microphone, in radians per bin.
+    """
+    bins = cross.shape[2]
+    real, imag = np.empty((len(leads), bins), np.float32), np.empty((len(leads), bins), np.float32)
+    for mic in range(len(leads)):
+        turn, phasor = np.exp(1j * leads[mic]), np.exp(1j * leads[mic] * first_bin)
+        for b in range(bins):
+            real[mic, b], imag[mic, b] = phasor.real, phasor.imag
+            phasor *= turn
+    wave = np.empty(cross.shape, np.float32)
+    fit, norm = np.zeros(bins, np.float32), np.zeros(bins, np.float32)
+    for pair in range(len(pairs)):
+        i, j = pairs[pair, 0], pairs[pair, 1]
+        for b in range(bins):
+            wave[0, pair, b] = real[i, b] * real[j, b] + imag[i, b] * imag[j, b]
+            wave[1, pair, b] = imag[i, b] * real[j, b] - real[i, b] * imag[j, b]
+        for b in range(bins):
+            fit[b] += cross[0, pair, b] * wave[0, pair, b] + cross[1, pair, b] * wave[1, pair, b]
+            norm[b] += weights[pair, b]
+    for b in range(bins):
+        fit[b] = max(fit[b], 0) / (norm[b] + TINY)
+    for part in range(2):
+        for pair in range(len(pairs)):
+            for b in range(bins):
+                cross[part, pair, b] -= fit[b] * weights[pair, b] * wave[part, pair, b]

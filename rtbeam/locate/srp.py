@@ -1,0 +1,97 @@
+"""Wide-band SRP-PHAT: the steered response power of phase-only cross-spectra."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rtbeam import acoustics
+from rtbeam.array import MicArray
+from rtbeam.axes import Indices, Real, Spectra
+from rtbeam.locate.gcc import SteeredPower
+from rtbeam.locate.grid import Grid
+from rtbeam.locate.phat import PhaseAverage, remove_wave
+from rtbeam.locate.scan import Scan
+from rtbeam.stft import Framing
+
+LOW_HZ, HIGH_HZ = 300.0, 7500.0
+MAX_PAIRS = 256  # bounds the cost on large arrays
+MAX_PEAKS = 3
+# A peak must exceed the power of a diffuse field by each of three margins, which were chosen on
+# simulated rooms: a fixed one, a share of the strongest peak, and a multiple of the spread that
+# independent votes would have. That multiple is large because frames, bins and pairs overlap.
+LEAST_POWER, LEAST_SHARE, LEAST_SPREADS = 0.09, 0.2, 24.0
+EMPTY_VOTES = 0.2  # counted in every bin, so that the power fades when all votes do
+
+
+class SrpPhat:
+    """Takes the highest peak, removes that plane wave from the cross-spectra, and looks again."""
+
+    def __init__(self, array: MicArray, framing: Framing, speed: float) -> None:
+        self.grid, self._array = Grid(array), array
+        bins = framing.frequencies
+        top = min(HIGH_HZ, 0.47 * framing.rate)  # above that, anti-aliasing filters leave little
+        band = np.flatnonzero((bins >= LOW_HZ) & (bins <= top))
+        frequencies, self._first_bin = bins[band], int(band[0])
+        self._pairs = _choose_pairs(array)
+        first, second = self._pairs.T
+        baselines = (array.centred[first] - array.centred[second]) / speed
+        coherence = acoustics.diffuse_coherence(array.centred, frequencies, speed=speed)
+        coherence = coherence[:, first, second].T
+
+        # A pair says little where echoes look alike at both ends, and misleads where its lobes
+        # are narrower than the grid.
+        self._stride = math.radians(self.grid.spacing) / 2
+        resolved = np.outer(np.linalg.norm(baselines, axis=1), frequencies) * self._stride < 0.25
+        self._weights = np.ascontiguousarray((1 - coherence**2) * resolved, np.float32)
+        self._weight_sums = np.stack([self._weights.sum(0), (self._weights**2).sum(0)])
+        self._empty = EMPTY_VOTES * float(self._weights.sum())
+        self._leads = 2 * np.pi * bins[1] / speed * array.centred
+        self._average = PhaseAverage(self._pairs, self._first_bin, len(band))
+        self._power = SteeredPower(baselines, frequencies, self.grid.directions)
+
+        diffuse = np.zeros_like(self._average.cross)
+        diffuse[0] = _mean_phasor(coherence) * self._weights / self._weights.sum()
+        self._diffuse_power = np.maximum(self._power.on_grid(diffuse), 0)
+        # Every inner loop compiles now, before any audio waits.
+        self._average.add(np.zeros((0, len(array), len(bins)), np.complex64))
+        self._find_peaks(diffuse, -math.inf)
+
+    def scan(self, spectra: NDArray[np.complex64]) -> list[Scan]:
+        return [self._scan(frames) for frames in spectra]
+
+    def _scan(self, frames: Spectra) -> Scan:
+        self._average.add(frames)
+        total, squares = np.vecdot(self._average.votes, self._weight_sums).tolist()
+        total += self._empty
+        least = max(LEAST_POWER, LEAST_SPREADS * math.sqrt(squares / 2) / total)
+        return self._find_peaks(self._average.cross * (self._weights / total), least)
+
+    def _find_peaks(self, cross: Real, least: float) -> Scan:
+        spectrum = power = self._power.on_grid(cross) - self._diffuse_power
+        directions, strengths = [], []
+        while (strength := float(power[best := power.argmax()])) >= least:
+            directions.append(self._power.peak_near(self.grid.directions[best], self._stride))
+            strengths.append(strength)
+            if len(directions) == MAX_PEAKS:
+                break
+            least = max(least, LEAST_SHARE * strength)
+            leads = self._leads @ directions[-1]
+            remove_wave(cross, self._weights, self._pairs, leads, self._first_bin)
+            power = self._power.on_grid(cross) - self._diffuse_power
+        folded = self._array.fold(np.array(directions).reshape(-1, 3))
+        return Scan(spectrum, folded, np.array(strengths))
+
+
+def _choose_pairs(array: MicArray) -> Indices:
+    """Return (pair, 2): all pairs, or an even sample of them from the shortest to the longest."""
+    pairs = np.transpose(np.triu_indices(len(array), 1))
+    by_length = np.argsort(array.distances[*pairs.T].round(6), kind="stable")
+    picks = np.linspace(0, len(pairs) - 1, min(len(pairs), MAX_PAIRS)).round().astype(int)
+    chosen: Indices = np.ascontiguousarray(pairs[np.sort(by_length[picks])])
+    return chosen
+
+
+def _mean_phasor(coherence: Real) -> Real:
+    """Return E[X_i conj(X_j) / |X_i conj(X_j)|] for Gaussian signals, to within 0.03."""
+    return np.pi / 4 * coherence + (1 - np.pi / 4) * coherence**5

@@ -1,0 +1,69 @@
+"""Writing results so that neither an input nor an earlier result is lost."""
+
+import logging
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rtbeam.errors import RtbeamError
+
+log = logging.getLogger(__name__)
+
+
+def check_distinct(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    """Refuse an output that is an input or another output, under whatever name or link."""
+    read = {_identity(path): path for path in inputs if path}
+    written = set()
+    for path in outputs:
+        if path is None or _is_stream(path):
+            continue
+        identity = _identity(path)
+        if identity in read:
+            raise RtbeamError(f"{path} would overwrite the input {read[identity]}; name another")
+        if identity in written:
+            raise RtbeamError(f"two results would both be written to {path}; give them own names")
+        written.add(identity)
+
+
+@contextmanager
+def staged(path: Path, *, irreplaceable: bool = False) -> Iterator[Path]:
+    """Yield the path to write to. An earlier file at `path` is replaced only on success.
+
+    After a failure the new file is removed, unless it is `irreplaceable`, like a live recording.
+    Such a file is written in place if there is no earlier one, so that it also survives a kill.
+    """
+    if path.is_dir():
+        raise RtbeamError(f"{path} is a folder; name a file")
+    if _is_stream(path):
+        yield path
+        return
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target
+    if target.exists() or not irreplaceable:
+        draft = target.with_stem(f"{target.stem[:60]}.partial-{secrets.token_hex(3)}")
+    try:
+        draft.touch(exist_ok=False)
+    except OSError as error:
+        raise RtbeamError(f"{path} cannot be written: {error.strerror}") from None
+    try:
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+    except BaseException:
+        if irreplaceable and draft.stat().st_size:
+            log.warning("what was captured so far is in %s", draft)
+        else:
+            draft.unlink()
+        raise
+    draft.replace(target)
+
+
+def _is_stream(path: Path) -> bool:
+    return path.is_char_device() or path.is_fifo()
+
+
+def _identity(path: Path) -> object:
+    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()

@@ -1,0 +1,91 @@
+"""Joining a source, the pipeline and the files that keep the results."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rtbeam.array import MicArray
+from rtbeam.audio.recorder import recorder
+from rtbeam.audio.source import Source
+from rtbeam.audio.tracklog import track_log
+from rtbeam.axes import Audio
+from rtbeam.errors import RtbeamError
+from rtbeam.outputs import check_distinct
+from rtbeam.pipeline import Output, Pipeline
+from rtbeam.stft import Framing
+
+Sink = Callable[[Audio, Output], None]
+"""Takes each block of the source with what the pipeline made of it."""
+
+
+def pipeline_for(source: Source, array: MicArray, **options: Any) -> Pipeline:
+    """Return a pipeline with `Pipeline`'s options, or say why the source does not fit."""
+    array.columns(source.channels, source.name)
+    try:
+        Framing.at(source.rate)
+    except RtbeamError as error:
+        raise RtbeamError(f"{source.name}: {error}") from None
+    return Pipeline(array, source.rate, **options)
+
+
+def run(
+    source: Source,
+    pipeline: Pipeline,
+    *sinks: Sink,
+    seconds: float | None = None,
+    stop: Callable[[], bool] = lambda: False,
+) -> None:
+    """Feed the sinks until the source ends, `seconds` of it have passed, or `stop` says so."""
+    if seconds is not None and not 0 < seconds < 1e9:
+        raise RtbeamError(f"cannot run for {seconds:g} seconds; give a positive number")
+    left = 1 << 62 if seconds is None else round(seconds * source.rate)
+
+    def deliver(block: Audio, output: Output) -> None:
+        for sink in sinks:
+            sink(block, output)
+
+    with closing(source.blocks()) as blocks:
+        for whole in blocks:
+            block = whole[:left]
+            deliver(block, pipeline.process(block))
+            left -= len(block)
+            if not left or stop():
+                break
+    deliver(np.zeros((0, source.channels), np.float32), pipeline.flush())
+
+
+@dataclass(frozen=True)
+class Files:
+    """Where to keep the tracks, the unchanged input and the beam; None keeps nothing."""
+
+    tracks: str | Path | None = None
+    record: str | Path | None = None
+    beam: str | Path | None = None
+
+    @contextmanager
+    def open(self, source: Source, array: MicArray, *, live: bool = False) -> Iterator[Sink]:
+        """Yield the sink that writes them. What a `live` run has written survives its failure."""
+        paths = [None if p is None else Path(p) for p in (self.tracks, self.record, self.beam)]
+        check_distinct(paths, [*source.files, array.file])
+        tracks, record, beam = paths
+        with ExitStack() as stack:
+            enter = stack.enter_context
+            log = tracks and enter(track_log(tracks, irreplaceable=live))
+            raw = record and enter(
+                recorder(record, source.rate, source.channels, irreplaceable=live)
+            )
+            mono = beam and enter(recorder(beam, source.rate, 1, irreplaceable=live))
+
+            def write(block: Audio, output: Output) -> None:
+                if raw:
+                    raw(block)
+                if mono:
+                    mono(output.beam)
+                if log:
+                    log(output.steps)
+
+            yield write

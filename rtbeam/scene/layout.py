@@ -1,0 +1,126 @@
+"""A scene with everything put in its place, and checked to be physically possible."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rtbeam import array as arrays
+from rtbeam.array import MicArray
+from rtbeam.audio.file import FileSource
+from rtbeam.axes import Real
+from rtbeam.directions import from_angles
+from rtbeam.errors import RtbeamError, unknown
+from rtbeam.scene.schema import SceneFile, SourceTable
+from rtbeam_models import SCENES
+
+TABLE_HEIGHT = 1.0
+MIN_DISTANCE = 0.05  # a point source grows without bound as it nears a microphone
+MAX_SPEED = 50.0
+
+
+@dataclass(frozen=True)
+class Route:
+    """Straight lines through `points` (point, 3) at `times`; at rest before and after."""
+
+    times: Real
+    points: Real
+
+    def at(self, times: ArrayLike) -> Real:
+        """Return the positions (..., 3)."""
+        moments = np.asarray(times, float)
+        return np.stack([np.interp(moments, self.times, axis) for axis in self.points.T], axis=-1)
+
+    @property
+    def lengths(self) -> Real:
+        lengths: Real = np.linalg.norm(np.diff(self.points, axis=0), axis=1)
+        return lengths
+
+    def clearance(self, point: Real) -> float:
+        """Return how near the route comes to a point."""
+        legs = np.diff(self.points, axis=0, append=self.points[-1:])
+        along = np.vecdot(point - self.points, legs) / (np.vecdot(legs, legs) + 1e-12)
+        nearest = self.points + along.clip(0, 1)[:, None] * legs
+        return float(np.linalg.norm(nearest - point, axis=1).min())
+
+
+@dataclass(frozen=True)
+class Emitter:
+    table: SourceTable
+    route: Route
+    recording: FileSource | None
+
+
+class Scene:
+    """A scene's array, centred on `centre`, and its sources, in the room's coordinates."""
+
+    def __init__(
+        self, spec: SceneFile, path: Path | None = None, array: MicArray | None = None
+    ) -> None:
+        """Files are found relative to `path`. An `array` replaces the one that the scene names."""
+        self.spec, self.path = spec, path
+        self.name = spec.name or (path.stem if path else "scene")
+        self._folder = path.parent if path else Path()
+        try:
+            self.array = array or arrays.load(spec.array.geometry, folder=self._folder)
+            self.centre = self._place_array()
+            self.emitters = [self._emitter(n, table) for n, table in enumerate(spec.source, 1)]
+        except RtbeamError as error:
+            raise RtbeamError(f"{path or self.name}: {error}") from None
+
+    def _place_array(self) -> Real:
+        spec, centre = self.spec, np.zeros(3)
+        if spec.array.position:
+            centre = np.array(spec.array.position)
+        elif spec.room:
+            centre = np.minimum(np.array(spec.room.size) / 2, [np.inf, np.inf, TABLE_HEIGHT])
+        self._check_inside("the array", centre + self.array.centred)
+        return centre
+
+    def _emitter(self, number: int, table: SourceTable) -> Emitter:
+        label = f'source "{table.name}"' if table.name else f"source {number}"
+        if table.path:
+            stops = np.array(table.path)
+        elif table.azimuth is not None:
+            offset = table.distance * from_angles(table.azimuth, table.elevation)
+            stops = np.array([[0, *(self.centre + offset)]])
+        else:
+            stops = np.array([[0, *np.array(table.position)]])
+        route = Route(stops[:, 0], stops[:, 1:])
+        self._check_inside(label, route.points)
+        if (
+            min(map(route.clearance, [self.centre, *self.centre + self.array.centred]))
+            < MIN_DISTANCE
+        ):
+            raise RtbeamError(f"{label} comes within {MIN_DISTANCE} m of the array; move it away")
+        if (route.lengths > MAX_SPEED * np.diff(route.times)).any():
+            raise RtbeamError(f"{label} moves faster than {MAX_SPEED:g} m/s; give it more time")
+        recording = (
+            None if table.file is None else FileSource(self._folder / Path(table.file).expanduser())
+        )
+        return Emitter(table, route, recording)
+
+    def _check_inside(self, label: str, points: Real) -> None:
+        if room := self.spec.room:
+            for point in points[((points <= 0) | (points >= room.size)).any(axis=1)]:
+                raise RtbeamError(
+                    f"{label} reaches {point.round(2).tolist()}, which is not inside the room: "
+                    f"that runs from [0, 0, 0] to {list(room.size)}"
+                )
+
+
+def shipped_scenes() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(SCENES.glob("*.toml"))}
+
+
+def load_scene(name: str | Path | Scene, array: MicArray | None = None) -> Scene:
+    """Return a shipped scene or a TOML file, with its own array or another."""
+    if isinstance(name, Scene):
+        return name if array is None else Scene(name.spec, name.path, array)
+    path = Path(name)
+    if name == path.stem and not path.is_file():
+        if name not in (shipped := shipped_scenes()):
+            raise unknown("scene", name, [*shipped, "a TOML file"])
+        path = shipped[name]
+    return Scene(SceneFile.read_toml(path), path, array)

@@ -1,0 +1,52 @@
+"""Endless Gaussian noise of a given colour, as a diffuse field would bring it to microphones."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rtbeam.acoustics import SPEED_OF_SOUND, diffuse_coherence
+from rtbeam.audio.source import Blocks
+from rtbeam.axes import Real
+from rtbeam.stft import Framing, Synthesis
+
+Colour = Callable[[Real], Real]
+"""Gives the relative amplitude at each frequency."""
+
+ONE_POINT = np.zeros((1, 3))
+
+
+def white(frequencies: Real) -> Real:
+    return np.ones_like(frequencies)
+
+
+def pink(frequencies: Real) -> Real:
+    """Falls by 3 dB an octave from 100 Hz."""
+    return np.maximum(frequencies, 100) ** -0.5
+
+
+def rumble(frequencies: Real) -> Real:
+    """Falls by 6 dB an octave from 500 Hz, like moving air."""
+    return 1 / np.hypot(frequencies, 500)
+
+
+def noise(
+    rng: np.random.Generator,
+    rate: int,
+    colour: Colour,
+    positions: Real = ONE_POINT,
+    speed: float = SPEED_OF_SOUND,
+) -> Blocks:
+    """Yield (sample, mic) blocks with an RMS of 1 and the coherence of a diffuse field."""
+    hop = 2 * Framing.at(rate).hop
+    framing = Framing(rate, 2 * hop, hop)  # its sine windows keep the power steady between frames
+    values, vectors = np.linalg.eigh(diffuse_coherence(positions, framing.frequencies, speed=speed))
+    amplitude = colour(framing.frequencies)
+    amplitude[[0, -1]] = 0
+    amplitude *= framing.frame / np.sqrt(4 * amplitude @ amplitude)
+    # The symmetric root is smooth across bins; the eigenvectors alone change sign at random.
+    root = (vectors * np.sqrt(values.clip(0))[:, None]) @ vectors.mT
+    mixing = (amplitude[:, None, None] * root).astype(np.float32)
+    synthesis = Synthesis(framing)
+    while True:
+        draws = rng.standard_normal((len(mixing), len(positions), 16), np.float32)
+        yield synthesis.push((mixing @ draws).view(np.complex64).T)

@@ -1,0 +1,99 @@
+"""What a shoebox room adds to the direct sound.
+
+Early reflections are image sources from pyroomacoustics. They fade into a diffuse tail of the same
+energy, which has the stated decay and costs the same however long it is.
+"""
+
+import numpy as np
+from scipy import fft
+
+from rtbeam.axes import Audio, Complex, Real
+from rtbeam.scene import noise
+from rtbeam.scene.layout import Route
+from rtbeam.scene.schema import RoomTable
+from rtbeam.scene.tape import Tape
+
+EARLY_SECONDS, FADE_SECONDS = 0.06, 0.02
+MAX_ORDER = 50
+WAYPOINT_METRES = 0.25
+
+
+class Room:
+    """Responses (tap, mic) without the direct sound, on the scale where that is 1 at 1 m."""
+
+    def __init__(self, table: RoomTable, mics: Real, rate: int, speed: float) -> None:
+        self._size, self._mics, self._rate, self._speed = np.array(table.size), mics, rate, speed
+        self._decay = np.log(1e6) / table.rt60  # of the energy, per second
+        volume = self._size.prod()
+        bounces_per_second = speed * (1 / self._size).sum() / 2  # c S / 4 V
+        self.absorption = float(1 - np.exp(-self._decay / bounces_per_second))  # Eyring
+        # Images lie one to a room's volume, and each brings 1 / r^2.
+        self._energy_per_tap = 4 * np.pi * speed / volume / rate
+        self._handover = max(EARLY_SECONDS, float(np.linalg.norm(self._size)) / speed)
+        self._times = np.arange(round((self._handover + FADE_SECONDS + table.rt60) * rate)) / rate
+        self._fade = np.pi / 2 * ((self._times - self._handover) / FADE_SECONDS).clip(0, 1)
+        self.taps = len(self._times)
+
+    def early(self, position: Real) -> Real:
+        import pyroomacoustics  # takes most of a second, and only rooms need it
+
+        seconds = self._handover + FADE_SECONDS
+        order = min(MAX_ORDER, int(seconds * self._speed * np.linalg.norm(1 / self._size)) + 3)
+        walls = pyroomacoustics.Material(self.absorption)
+        room = pyroomacoustics.ShoeBox(self._size, fs=self._rate, materials=walls, max_order=order)
+        room.set_sound_speed(self._speed)
+        room.add_microphone_array(self._mics.T)
+        room.add_source(position)
+        room.image_source_model()
+        source = room.sources[0]
+        source.damping[:, source.orders == 0] = 0
+        room.compute_rir()
+        lead = pyroomacoustics.constants.get("frac_delay_length") // 2
+        response = np.zeros((self.taps, len(self._mics)))
+        for mic, (taps,) in enumerate(room.rir):
+            kept = taps[lead : lead + round(seconds * self._rate)]
+            response[: len(kept), mic] = kept
+        faded: Real = response * np.cos(self._fade)[:, None]
+        return faded
+
+    def tail(self, rng: np.random.Generator) -> Real:
+        field = noise.noise(rng, self._rate, noise.white, self._mics, self._speed)
+        envelope = np.sqrt(self._energy_per_tap * np.exp(-self._decay * self._times))
+        tail: Real = Tape(field, len(self._mics)).read(0, self.taps)
+        return tail * (envelope * np.sin(self._fade))[:, None]
+
+
+class Reflections:
+    """One source's reflections. A moving source fades between the responses of its waypoints."""
+
+    def __init__(self, room: Room, route: Route, rng: np.random.Generator, block: int) -> None:
+        self._room, self._route, self._tail = room, route, room.tail(rng)
+        self._length = fft.next_fast_len(block + room.taps, real=True)
+        self._ringing = np.zeros((self._tail.shape[1], self._length), np.float32)
+        self._responses: dict[int, Complex] = {}
+        # Waypoints are numbered along the route; between two of them the number is fractional.
+        self._numbers = np.cumsum([0, *np.ceil(route.lengths / WAYPOINT_METRES)])
+        self._response(0)
+
+    def add(self, dry: Audio, times: Real) -> Audio:
+        """Return (sample, mic) for the next mono samples, which are emitted at `times`."""
+        number = np.interp(times, self._route.times, self._numbers)
+        waypoints = range(int(number[0]), int(np.ceil(number[-1])) + 1)
+        self._responses = {n: kept for n, kept in self._responses.items() if n in waypoints}
+        if dry.any():
+            spectrum = 0
+            for waypoint in waypoints:
+                share = np.maximum(0, 1 - abs(number - waypoint), dtype=np.float32)
+                spectrum += fft.rfft(dry * share, self._length) * self._response(waypoint)
+            self._ringing += fft.irfft(spectrum, self._length)
+        heard = self._ringing[:, : len(dry)].T
+        self._ringing = np.pad(self._ringing[:, len(dry) :], ((0, 0), (0, len(dry))))
+        return heard
+
+    def _response(self, waypoint: int) -> Complex:
+        """(mic, bin)"""
+        if waypoint not in self._responses:
+            place = np.array([np.interp(waypoint, self._numbers, x) for x in self._route.points.T])
+            taps = (self._room.early(place) + self._tail).T.astype(np.float32)
+            self._responses[waypoint] = fft.rfft(taps, self._length)
+        return self._responses[waypoint]

@@ -1,0 +1,78 @@
+"""What the pipeline reports, and a summary of it over a whole run."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from rtbeam.axes import Real
+from rtbeam.directions import from_angles, to_angles
+
+
+@dataclass(frozen=True, slots=True)
+class Track:
+    """One source at one moment. Angles are in degrees."""
+
+    id: int
+    azimuth: float
+    elevation: float | None
+    """None where the array cannot see it."""
+    confidence: float
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """The sources that sound at a moment."""
+
+    time: float
+    """The end of the last sample that the report depends on, in seconds."""
+    sources: tuple[Track, ...]
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One source over a whole run: its mean direction, and when it was reported."""
+
+    id: int
+    azimuth: float
+    elevation: float | None
+    first: float
+    last: float
+    seconds: float
+
+
+@dataclass
+class _Tally:
+    first: float
+    last: float
+    seconds: float
+    total: Real
+    has_elevation: bool
+
+
+class Summary:
+    """Folds reports into one sighting per source."""
+
+    def __init__(self) -> None:
+        self._tallies: dict[int, _Tally] = {}
+        self._time = 0.0
+
+    def add(self, reports: Iterable[Report]) -> None:
+        for report in reports:
+            for track in report.sources:
+                if track.id not in self._tallies:
+                    raised = track.elevation is not None
+                    self._tallies[track.id] = _Tally(report.time, 0, 0, np.zeros(3), raised)
+                tally = self._tallies[track.id]
+                tally.last = report.time
+                tally.seconds += report.time - self._time
+                tally.total += track.confidence * from_angles(track.azimuth, track.elevation or 0)
+            self._time = report.time
+
+    def sightings(self) -> list[Sighting]:
+        sightings = []
+        for number, tally in sorted(self._tallies.items()):
+            azimuth, elevation = to_angles(tally.total)
+            angles = azimuth, elevation if tally.has_elevation else None
+            sightings.append(Sighting(number, *angles, tally.first, tally.last, tally.seconds))
+        return sightings

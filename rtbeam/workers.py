@@ -1,0 +1,87 @@
+"""Child processes that can always be ended, and that never outlive their parent."""
+
+import atexit
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any, Self
+
+from rtbeam.errors import RtbeamError, explain
+
+SPAWN = multiprocessing.get_context("spawn")
+
+
+class Worker:
+    """Runs `job(pipe, *arguments)` in a fresh process.
+
+    When the worker is closed or its parent dies, the job's pipe reaches its end, and the job has
+    `grace` seconds to finish before it is killed.
+    """
+
+    def __init__(
+        self, name: str, job: Callable[..., None], *arguments: object, grace: float = 0.5
+    ) -> None:
+        self._name, self._grace = name, grace
+        self._pipe, theirs = SPAWN.Pipe()
+        self._process = SPAWN.Process(target=_work, args=(job, theirs, arguments, grace))
+        self._process.start()
+        theirs.close()
+        atexit.register(self.close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def send(self, message: object) -> None:
+        with suppress(OSError):  # a worker that has ended shows in `poll`
+            self._pipe.send(message)
+
+    def poll(self, seconds: float = 0.0) -> Any:
+        """Return the job's next message, or None if there is none yet. Raise the job's error."""
+        try:
+            message = self._pipe.recv() if self._pipe.poll(seconds) else None
+        except (EOFError, OSError):
+            raise RtbeamError(f"{self._name} ended unexpectedly") from None
+        if isinstance(message, RtbeamError):
+            raise message
+        return message
+
+    def receive(self, seconds: float) -> Any:
+        """Return the job's next message, which must come within `seconds`."""
+        if (message := self.poll(seconds)) is None:
+            raise RtbeamError(f"{self._name} did not answer within {seconds:g} s")
+        return message
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        self._pipe.close()
+        self._process.join(self._grace)
+        self._process.kill()
+        self._process.join(1)
+
+
+def _work(
+    job: Callable[..., None], pipe: Connection, arguments: tuple[object, ...], grace: float
+) -> None:
+    # Ctrl-C reaches the whole process group, but the parent decides the order in which to stop.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    threading.Thread(target=_follow_parent, args=(grace,), daemon=True).start()
+    with suppress(EOFError, ConnectionError):
+        try:
+            job(pipe, *arguments)
+        except (RtbeamError, OSError) as error:
+            pipe.send(RtbeamError(explain(error)))
+
+
+def _follow_parent(grace: float) -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        threading.Event().wait(grace)
+        os._exit(1)
