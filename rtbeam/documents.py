@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from rtbeam.errors import RtbeamError, unknown
+from rtbeam.errors import RtbeamError, explain, unknown
 
 MAX_BYTES = 1 << 20
 
@@ -65,8 +65,11 @@ class Document(Table):
 
 
 def _contents(path: Path) -> bytes:
-    with path.open("rb") as file:
-        contents = file.read(MAX_BYTES + 1)
+    try:
+        with path.open("rb") as file:
+            contents = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise RtbeamError(explain(error)) from None
     if len(contents) > MAX_BYTES:
         raise RtbeamError(f"{path} is over {MAX_BYTES >> 20} MB, too large to be a description")
     return contents

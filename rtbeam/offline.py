@@ -11,6 +11,7 @@ from rtbeam.audio.recorder import recorder
 from rtbeam.audio.tracklog import STANDARD_OUTPUT, SUFFIXES, track_log
 from rtbeam.axes import Audio
 from rtbeam.beam.steered import DEFAULT_BEAM
+from rtbeam.errors import RtbeamError
 from rtbeam.outputs import check_distinct
 from rtbeam.pipeline import DEFAULT_LOCALISER, Output, Steer
 from rtbeam.run import Files, pipeline_for, run

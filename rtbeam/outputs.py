@@ -3,13 +3,16 @@
 import logging
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from rtbeam.errors import RtbeamError
 
 log = logging.getLogger(__name__)
+
+Salvage = Callable[[], bool] | None
+"""For what cannot be made again, like a live recording: tells whether it holds anything yet."""
 
 
 def check_distinct(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
@@ -28,11 +31,11 @@ def check_distinct(outputs: Iterable[Path | None], inputs: Iterable[Path | None]
 
 
 @contextmanager
-def staged(path: Path, *, irreplaceable: bool = False) -> Iterator[Path]:
+def staged(path: Path, *, salvage: Salvage = None) -> Iterator[Path]:
     """Yield the path to write to. An earlier file at `path` is replaced only on success.
 
-    After a failure the new file is removed, unless it is `irreplaceable`, like a live recording.
-    Such a file is written in place if there is no earlier one, so that it also survives a kill.
+    After a failure the new file is removed, unless `salvage` says to keep it. A file with a
+    `salvage` is written in place if there is no earlier one, so that it also survives a kill.
     """
     if path.is_dir():
         raise RtbeamError(f"{path} is a folder; name a file")
@@ -42,7 +45,7 @@ def staged(path: Path, *, irreplaceable: bool = False) -> Iterator[Path]:
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target
-    if target.exists() or not irreplaceable:
+    if target.exists() or not salvage:
         draft = target.with_stem(f"{target.stem[:60]}.partial-{secrets.token_hex(3)}")
     try:
         draft.touch(exist_ok=False)
@@ -53,7 +56,7 @@ def staged(path: Path, *, irreplaceable: bool = False) -> Iterator[Path]:
             shutil.copymode(target, draft)
         yield draft
     except BaseException:
-        if irreplaceable and draft.stat().st_size:
+        if salvage and salvage():
             log.warning("what was captured so far is in %s", draft)
         else:
             draft.unlink()

@@ -72,15 +72,17 @@ class Files:
         paths = [None if p is None else Path(p) for p in (self.tracks, self.record, self.beam)]
         check_distinct(paths, [*source.files, array.file])
         tracks, record, beam = paths
+        begun = False
+        salvage = (lambda: begun) if live else None
         with ExitStack() as stack:
             enter = stack.enter_context
-            log = tracks and enter(track_log(tracks, irreplaceable=live))
-            raw = record and enter(
-                recorder(record, source.rate, source.channels, irreplaceable=live)
-            )
-            mono = beam and enter(recorder(beam, source.rate, 1, irreplaceable=live))
+            log = tracks and enter(track_log(tracks, salvage=salvage))
+            raw = record and enter(recorder(record, source.rate, source.channels, salvage=salvage))
+            mono = beam and enter(recorder(beam, source.rate, 1, salvage=salvage))
 
             def write(block: Audio, output: Output) -> None:
+                nonlocal begun
+                begun |= len(block) > 0
                 if raw:
                     raw(block)
                 if mono:

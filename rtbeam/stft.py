@@ -73,7 +73,8 @@ class Analysis:
         row, item = samples.strides
         shape = count, len(samples), self._frame
         frames = as_strided(samples, shape, (self._hop * item, row, item))
-        return fft.rfft(np.multiply(frames, self._window, order="C"))
+        windowed: Audio = np.multiply(frames, self._window, order="C")
+        return fft.rfft(windowed)
 
 
 class Synthesis:

@@ -20,8 +20,9 @@ class GeometryFile(Document):
 
 def read_json(path: Path) -> MicArray:
     fields = GeometryFile.read_json(path).model_dump(exclude={"format_version"})
+    fields["name"] = fields["name"] or path.stem
     try:
-        return MicArray(**fields | {"name": fields["name"] or path.stem}, file=path)
+        return MicArray(**fields, file=path)
     except RtbeamError as error:
         raise RtbeamError(f"{path}: {error}") from None
 

@@ -121,7 +121,7 @@ class MicArray:
         """
         channels = self.channels
         if channels and max(channels) <= count and self.stream_channels in (None, count):
-            return np.array(channels) - 1
+            return np.array([channel - 1 for channel in channels])
         if count == len(self) and (not channels or self.stream_channels):
             return np.argsort(np.argsort(channels)) if channels else np.arange(count)
         wanted = f"has {len(self)} microphones" + (

@@ -9,7 +9,7 @@ import soundfile
 
 from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError
-from rtbeam.outputs import staged
+from rtbeam.outputs import Salvage, staged
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ SFC_SET_UPDATE_HEADER_AUTO, SFC_RF64_AUTO_DOWNGRADE = 0x1061, 0x1210
 
 @contextmanager
 def recorder(
-    path: Path, rate: int, channels: int, *, irreplaceable: bool = False
+    path: Path, rate: int, channels: int, *, salvage: Salvage = None
 ) -> Iterator[Callable[[Audio], None]]:
     """Yield a function that appends samples to a .wav (32-bit float) or .flac (24-bit) file.
 
@@ -32,7 +32,7 @@ def recorder(
     if flac and channels > FLAC_CHANNELS:
         raise RtbeamError(f"{path}: FLAC holds {FLAC_CHANNELS} channels, not {channels}; use .wav")
     container, subtype = ("FLAC", "PCM_24") if flac else ("RF64", "FLOAT")
-    with staged(path, irreplaceable=irreplaceable) as draft:
+    with staged(path, salvage=salvage) as draft:
         try:
             with soundfile.SoundFile(draft, "w", rate, channels, subtype, format=container) as file:
                 if not flac:

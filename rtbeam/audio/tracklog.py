@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from rtbeam.errors import RtbeamError
-from rtbeam.outputs import staged
+from rtbeam.outputs import Salvage, staged
 from rtbeam.tracks import Report
 
 STANDARD_OUTPUT = Path("-")
@@ -31,7 +31,7 @@ def csv_rows(report: Report) -> str:
 
 @contextmanager
 def track_log(
-    path: Path, *, irreplaceable: bool = False
+    path: Path, *, salvage: Salvage = None
 ) -> Iterator[Callable[[Iterable[Report]], None]]:
     """Yield a function that appends reports to a .jsonl or .csv file; "-" is standard output."""
     suffix = path.suffix.lower()
@@ -40,7 +40,7 @@ def track_log(
     with ExitStack() as stack:
         file = sys.stdout
         if path != STANDARD_OUTPUT:
-            draft = stack.enter_context(staged(path, irreplaceable=irreplaceable))
+            draft = stack.enter_context(staged(path, salvage=salvage))
             file = stack.enter_context(draft.open("w", encoding="utf-8"))
         if suffix == ".csv":
             file.write(",".join(["time", *_FIELDS]) + "\n")

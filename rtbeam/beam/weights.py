@@ -19,7 +19,8 @@ WeightRule: TypeAlias = Callable[[Complex], Complex]
 
 def delay_and_sum(steering: Complex) -> Complex:
     """Return d / M, the weights with the highest white noise gain."""
-    return steering / steering.shape[-1]
+    weights: Complex = steering / steering.shape[-1]
+    return weights
 
 
 class Superdirective:

@@ -43,7 +43,7 @@ class _Server:
         self._pipe = pipe
         self._commands: SimpleQueue[tuple[str, Any]] = SimpleQueue()
         self._errors: SimpleQueue[logging.LogRecord] = SimpleQueue()
-        self._done = 0
+        self._taken = self._done = 0
         self._playing: tuple[Session, Observer] | None = None
         self._next: Session | None = None
         self._quitting = False
@@ -54,6 +54,7 @@ class _Server:
         fallback: Setup | None = None
         while not self._quitting:
             if self._next is None:
+                self._playing = None
                 self._obey(*self._commands.get())
                 continue
             session, self._next = self._next, None
@@ -73,11 +74,11 @@ class _Server:
                 self._obey(*self._commands.get())
 
         self._playing = session, observer
+        self._done = self._taken
         try:
             session.run(observer, between_blocks, stop=lambda: self._quitting or bool(self._next))
         except (RtbeamError, OSError) as error:
             log.error("%s", explain(error))
-        self._playing = None
         return started
 
     def _obey(self, command: str, argument: Any) -> None:
@@ -90,7 +91,9 @@ class _Server:
                 _adjust(self._playing[0], command, argument)
             except RtbeamError as error:
                 log.error("%s", error)
-        self._done += 1
+        self._taken += 1
+        if self._next is None:  # an opening is done only when its session is the one that plays
+            self._done = self._taken
 
     def _prepare(self, setup: Setup) -> Session | None:
         try:

@@ -31,6 +31,7 @@ class Stream:
     rate: int
     delay: float
     step_seconds: float
+    bins: int
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class Observer:
             session.source.rate,
             pipeline.delay,
             pipeline.step_seconds,
+            len(pipeline.framing.frequencies),
         )
         self._steps: deque[Step] = deque(maxlen=round(HISTORY_SECONDS / pipeline.step_seconds))
         self._full_scale = (pipeline.framing.analysis_window.sum() / 2) ** 2

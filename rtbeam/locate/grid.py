@@ -29,7 +29,8 @@ class Grid:
 
     def profile(self, spectrum: Real) -> Real:
         """Return the highest value at each of PROFILE_AZIMUTHS, mirror images included."""
-        highest: Real = spectrum[self._nearest].max(axis=0)
+        nearest, shares = self._neighbours
+        highest: Real = np.vecdot(spectrum[nearest], shares).max(axis=0)
         return highest
 
     def _lay_out(self, azimuths: Real) -> Real:
@@ -41,11 +42,13 @@ class Grid:
         return sphere if array.facing is None else sphere[sphere @ array.facing > -1e-9]
 
     @cached_property
-    def _nearest(self) -> Indices:
-        """(elevation, azimuth)"""
+    def _neighbours(self) -> tuple[Indices, Real]:
+        """The four nearest grid points and their shares, as (elevation, azimuth, 4)."""
+        from scipy.spatial import KDTree  # a slow import, which only a window needs
+
         # Near the poles all azimuths are one direction, which would fill the profile.
-        elevations = self._elevations[abs(self._elevations) <= 70]
-        rings = from_angles(PROFILE_AZIMUTHS, elevations[:, None])
-        if not self._array.sees_elevation:
-            rings = from_angles(PROFILE_AZIMUTHS)[None]
-        return np.stack([(self._array.fold(ring) @ self.directions.T).argmax(1) for ring in rings])
+        elevations = self._elevations[abs(self._elevations) <= 70 * self._array.sees_elevation]
+        rings = self._array.fold(from_angles(PROFILE_AZIMUTHS, elevations[:, None]))
+        gaps, nearest = KDTree(self.directions).query(rings, 4)
+        shares = np.exp(-2 * (gaps / np.radians(self.spacing)) ** 2) + 1e-12
+        return np.asarray(nearest), shares / shares.sum(axis=-1, keepdims=True)

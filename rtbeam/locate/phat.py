@@ -12,7 +12,9 @@ MEMORY = 0.7  # what one step keeps of the last: about 110 ms
 # The direct sound comes before its echoes, so a bin votes with the share of its power that
 # exceeds RISE times its recent power. STEADY_VOTE is what it has all the same.
 RISE, STEADY_VOTE, RECENT_PER_FRAME = 2.0, 0.05, 0.2
-LEAKAGE = 1e-6  # a bin this far under the loudest holds only the window's leakage
+# The window leaks the loudest bin, be it hum or an offset, into the rest with the wrong phase. A
+# bin n away counts only if it is over (NEAR_LEAKAGE / (n + 1)^4 + FAR_LEAKAGE) of that power.
+NEAR_LEAKAGE, FAR_LEAKAGE = 10.0, 1e-6
 TINY = 1e-30  # keeps sums away from zero and from slow denormal numbers
 
 
@@ -38,22 +40,26 @@ def _add(
 ) -> None:
     mics, bins = frames.shape[1], len(recent)
     real, imag = np.empty((mics, bins), np.float32), np.empty((mics, bins), np.float32)
-    power, vote = np.empty(bins, np.float32), np.empty(bins, np.float32)
+    whole, vote = np.empty(first_bin + bins, np.float32), np.empty(bins, np.float32)
+    power = whole[first_bin:]
     for b in range(bins):
         votes[0, b] = MEMORY * votes[0, b] + TINY
         votes[1, b] = MEMORY**2 * votes[1, b] + TINY
     for frame in range(len(frames)):
-        for b in range(bins):
-            power[b] = TINY
+        whole[:] = TINY
         for mic in range(mics):
+            for b in range(first_bin):
+                whole[b] += frames[frame, mic, b].real ** 2 + frames[frame, mic, b].imag ** 2
             band = frames[frame, mic, first_bin:]
             for b in range(bins):
                 squared = band[b].real * band[b].real + band[b].imag * band[b].imag
                 scale = np.float32(1) / np.sqrt(squared + np.float32(TINY))
                 real[mic, b], imag[mic, b] = band[b].real * scale, band[b].imag * scale
                 power[b] += squared
-        floor = LEAKAGE * power.max()
+        loudest = whole.argmax()
         for b in range(bins):
+            away = abs(first_bin + b - loudest) + 1.0
+            floor = whole[loudest] * (NEAR_LEAKAGE / away**4 + FAR_LEAKAGE)
             new = max(0.0, power[b] - RISE * recent[b])
             vote[b] = (STEADY_VOTE * power[b] + new) / (power[b] + floor)
             recent[b] += RECENT_PER_FRAME * (power[b] - recent[b])

@@ -48,6 +48,8 @@ class SrpPhat:
         self._empty = EMPTY_VOTES * float(self._weights.sum())
         self._leads = 2 * np.pi * bins[1] / speed * array.centred
         self._average = PhaseAverage(self._pairs, self._first_bin, len(band))
+        # The first frames reach back before the input, whose sudden start would sound as a click.
+        self._cut_frames = framing.frame // framing.hop - 1
         self._power = SteeredPower(baselines, frequencies, self.grid.directions)
 
         diffuse = np.zeros_like(self._average.cross)
@@ -61,7 +63,8 @@ class SrpPhat:
         return [self._scan(frames) for frames in spectra]
 
     def _scan(self, frames: Spectra) -> Scan:
-        self._average.add(frames)
+        self._average.add(frames[self._cut_frames :])
+        self._cut_frames = max(0, self._cut_frames - len(frames))
         total, squares = np.vecdot(self._average.votes, self._weight_sums).tolist()
         total += self._empty
         least = max(LEAST_POWER, LEAST_SPREADS * math.sqrt(squares / 2) / total)

@@ -11,6 +11,7 @@ from rtbeam.tracks import Track
 
 MAX_SOURCES = 4
 GATE = 0.3  # how far a peak may lie from its source, as a chord of the unit sphere: 17 degrees
+DRIFT = 0.3  # how much further for each second of a pause, in which the source may move on
 BIRTH_SECONDS = 0.07  # of peaks in one place, before a source is reported
 HOLD_SECONDS = 0.7  # bridges the gaps between words
 MEMORY_SECONDS = 10.0  # a source that returns within this time keeps its id
@@ -28,6 +29,10 @@ class _Source:
     strength: float = 0.0
     id: int = 0  # 0 until it is first reported
     active: bool = False
+
+    @property
+    def gate(self) -> float:
+        return GATE + DRIFT * self.silent * self.active
 
 
 class Tracker:
@@ -66,7 +71,7 @@ class Tracker:
     def _nearest(self, direction: Direction) -> _Source:
         """Return the source that a peak belongs to: one that sounds, one that did, or a new one."""
         seen = (self._array.span @ direction).tolist()
-        near = [s for s in self._sources if math.dist(s.seen, seen) < GATE]
+        near = [s for s in self._sources if math.dist(s.seen, seen) < s.gate]
         if near:
             return min(near, key=lambda s: (not s.active, math.dist(s.seen, seen)))
         self._sources.append(_Source(direction, seen))

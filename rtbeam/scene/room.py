@@ -59,8 +59,9 @@ class Room:
     def tail(self, rng: np.random.Generator) -> Real:
         field = noise.noise(rng, self._rate, noise.white, self._mics, self._speed)
         envelope = np.sqrt(self._energy_per_tap * np.exp(-self._decay * self._times))
-        tail: Real = Tape(field, len(self._mics)).read(0, self.taps)
-        return tail * (envelope * np.sin(self._fade))[:, None]
+        envelope *= np.sin(self._fade)
+        tail: Real = Tape(field, len(self._mics)).read(0, self.taps) * envelope[:, None]
+        return tail
 
 
 class Reflections:
@@ -81,7 +82,7 @@ class Reflections:
         waypoints = range(int(number[0]), int(np.ceil(number[-1])) + 1)
         self._responses = {n: kept for n, kept in self._responses.items() if n in waypoints}
         if dry.any():
-            spectrum = 0
+            spectrum = np.zeros_like(self._response(waypoints[0]))
             for waypoint in waypoints:
                 share = np.maximum(0, 1 - abs(number - waypoint), dtype=np.float32)
                 spectrum += fft.rfft(dry * share, self._length) * self._response(waypoint)

@@ -30,7 +30,8 @@ def recording(file: FileSource, rate: int, *, loop: bool) -> Blocks:
 
 
 def _mono(block: Audio) -> Audio:
-    return np.nan_to_num(block.mean(axis=1), posinf=0, neginf=0)
+    mono: Audio = np.nan_to_num(block.mean(axis=1), posinf=0, neginf=0)
+    return mono
 
 
 def _talker(name: str, _rng: np.random.Generator, rate: int) -> Blocks:

@@ -1,0 +1,145 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+
+from physics import decibels, hiss, plane_wave, turn
+from rtbeam import array
+from rtbeam.cli import main
+from running import read_tracks
+
+WAVE = hiss(1.01, 22050, band=(0, 10000))
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    mics = plane_wave(array.load("respeaker-usb"), WAVE, 22050, 120, 30)
+    soundfile.write("talk.wav", np.pad(mics, ((0, 0), (1, 1))), 22050, "PCM_24")
+    soundfile.write("four.flac", mics, 22050)
+    soundfile.write("fast.wav", mics, 192000)
+    soundfile.write("empty.wav", mics[:0], 16000)
+    whole = (tmp_path / "four.flac").read_bytes()
+    (tmp_path / "broken.flac").write_bytes(whole[:60000] + bytes(9000) + whole[69000:])
+    (tmp_path / "notes.wav").write_text("not audio")
+    (tmp_path / "earlier.wav").write_text("earlier result")
+    (tmp_path / "earlier.jsonl").write_text("earlier result")
+    (tmp_path / "own.toml").write_text('seconds = 1\n[[source]]\nfile = "talk.wav"\nazimuth = 0')
+    return tmp_path
+
+
+@pytest.fixture
+def rtbeam(monkeypatch, capsys, caplog):
+    """Return the status, the results and the messages of a command line."""
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["rtbeam", *line.split()])
+        with pytest.raises(SystemExit) as end:
+            main()
+        out, status = capsys.readouterr().out, end.value.code
+        return (1, out, [status]) if isinstance(status, str) else (status, out, caplog.messages)
+
+    return run
+
+
+def test_locate_prints_the_source_and_writes_its_tracks(rtbeam, folder):
+    status, out, _ = rtbeam("locate talk.wav four.flac --array respeaker-usb --out results")
+    assert status == 0
+    assert out.count("1 source") == 2
+    assert turn(float(out.splitlines()[2].split()[1]), 120) < 1
+    for stem in "talk", "four":
+        assert (
+            turn(read_tracks(folder / f"results/{stem}.jsonl")[-1]["sources"][0]["azimuth"], 120)
+            < 1
+        )
+
+
+def test_tracks_on_standard_output_are_nothing_but_json(rtbeam):
+    out = rtbeam("locate talk.wav --array ring4 --channels 4,5,2,3 --out -")[1]
+    assert turn([*map(json.loads, out.splitlines())][-1]["sources"][0]["azimuth"], 120) < 1
+
+
+def test_one_bad_file_fails_the_run_but_not_the_others(rtbeam, folder):
+    assert rtbeam("locate notes.wav talk.wav --array respeaker-usb --out results")[0] == 1
+    assert [path.name for path in (folder / "results").iterdir()] == ["talk.jsonl"]
+
+
+def test_enhance_writes_the_source_in_line_with_the_input(rtbeam):
+    assert (
+        rtbeam("enhance talk.wav --array respeaker-usb --steer=-240,30 --out earlier.wav")[0] == 0
+    )
+    beam, rate = soundfile.read("earlier.wav")
+    assert (beam.shape, rate) == (WAVE.shape, 22050)
+    assert decibels(beam - WAVE, WAVE) < -30
+
+
+def test_simulate_writes_audio_and_truth(rtbeam, folder):
+    assert rtbeam("simulate own.toml --array line4 --out scene.wav")[0] == 0
+    assert soundfile.read("scene.wav")[0].shape == (16000, 4)
+    true = {"id": 1, "azimuth": 0, "elevation": None, "confidence": 1}
+    assert read_tracks(folder / "scene.truth.jsonl")[-1] == {"time": 1, "sources": [true]}
+
+
+def test_arrays_lists_the_presets_and_prints_files(rtbeam):
+    assert all(name in rtbeam("arrays")[1] for name in array.PRESETS)
+    assert len(json.loads(rtbeam("arrays --json")[1])) == len(array.PRESETS)
+    assert json.loads(rtbeam("arrays kinect-360 --json")[1])["positions"][0] == [-0.113, 0, 0]
+    assert "-0.1130" in rtbeam("arrays kinect-360")[1]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("locate gone.wav --array ring4 --out earlier.jsonl", "gone.wav: No such file"),
+        ("locate notes.wav --array ring4", "notes.wav cannot be read as audio"),
+        ("locate . --array ring4", "Is a directory"),
+        ("locate empty.wav --array ring4", "holds no samples"),
+        ("locate fast.wav --array ring4", "fast.wav: a sample rate of 192000"),
+        ("locate broken.flac --array ring4 --out earlier.jsonl", "broken.flac cannot be read"),
+        ("locate talk.wav --array ring4", 'talk.wav has 6 channels but "ring4" has 4'),
+        ("locate talk.wav --array rong4", 'no array "rong4"'),
+        ("locate talk.wav --array gone.json", "gone.json: No such file"),
+        ("locate talk.wav --array ring4 --channels two", "not a list of channels"),
+        ("locate four.flac --array ring4 --out four.flac", "would overwrite the input"),
+        ("locate four.flac --array ring4 --out earlier.wav", "must end in .jsonl or .csv"),
+        ("locate four.flac talk.wav --array ring4 --out earlier.jsonl", "name a folder"),
+        ("locate four.flac ./four.flac --array ring4 --out results", "both be written"),
+        ("enhance broken.flac --array ring4 --out earlier.wav", "broken.flac cannot be read"),
+        ("enhance four.flac --array ring4 --out ./four.flac", "would overwrite the input"),
+        ("enhance four.flac --array ring4 --out talk.wav/x.wav", "talk.wav"),
+        ("enhance four.flac --array ring4 --steer left --out earlier.wav", "takes degrees"),
+        ("enhance four.flac --array ring4 --beam best --out earlier.wav", 'no beam "best"'),
+        ("simulate own.toml --out talk.wav", "would overwrite the input"),
+        ("simulate dome --out earlier.wav", 'no scene "dome"'),
+        ("gui talk.wav", "choose the array"),
+        ("gui talk.wav --array ring8", "has 6 channels"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_changes_no_file(rtbeam, folder, line, words):
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    status, out, messages = rtbeam(line)
+    assert (status, out, len(messages)) == (1, "", 1)
+    assert words in messages[0]
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("line", "unwanted"),
+    [
+        ("--help", {"numpy", "pydantic", "rich"}),
+        (
+            "enhance four.flac --array ring4 --out o.wav",
+            {"torch", "PySide6", "sounddevice", "pyroomacoustics"},
+        ),
+        ("simulate own.toml --out o.wav", {"torch", "PySide6", "sounddevice"}),
+    ],
+)
+def test_a_command_imports_only_what_it_needs(line, unwanted):
+    command = [sys.executable, "-X", "importtime", "-m", "rtbeam", *line.split()]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {row.rpartition("|")[2].strip() for row in log.splitlines()}
+    assert "typer" in imported
+    assert not imported & unwanted

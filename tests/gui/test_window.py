@@ -1,0 +1,115 @@
+"""Whole tasks in the window, with a real engine behind it."""
+
+import numpy as np
+import pytest
+import soundfile
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QImage
+
+from physics import hiss, plane_wave, towards, turn
+from rtbeam import array
+from rtbeam.live.engine import Engine
+from rtbeam_gui.window import MainWindow
+from running import rtbeam
+
+
+@pytest.fixture
+def until(qtbot):
+    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=40000)
+
+
+@pytest.fixture
+def open_window(qtbot):
+    def start():
+        qtbot.addWidget(window := MainWindow(Engine()))
+        window.show()
+        return window
+
+    return start
+
+
+def save(path, name, azimuth):
+    soundfile.write(path, plane_wave(array.load(name), hiss(4), 16000, azimuth), 16000)
+    return str(path)
+
+
+def answer(window, name):
+    dialog = window.sources.dialog
+    assert dialog.isVisible()
+    dialog.name.setCurrentText(name)
+    dialog.ok.click()
+
+
+def tracks(window, azimuth):
+    return window.snapshot and any(turn(t.azimuth, azimuth) < 4 for t in window.snapshot.sources)
+
+
+def looks(window, azimuth):
+    return window.snapshot.look and turn(window.snapshot.look[0], azimuth) < 4
+
+
+def test_play_a_scene_steer_by_a_click_and_follow_again(open_window, until, qtbot):
+    window = open_window()
+    next(a for a in window.sources.scenes.actions() if a.text() == "demo").trigger()
+    until(lambda: tracks(window, 45) and looks(window, 45) and window.follow.isChecked())
+    (spot,) = window.polar.markers.points()
+    assert np.hypot(*(np.array([spot.pos().x(), spot.pos().y()]) - towards(45)[:2])) < 0.1
+    assert np.ptp(window.spectrogram.image.image) > 30
+    assert len(window.meters.bars.opts["y1"]) == 8
+
+    canvas = window.polar.canvas
+    place = canvas.mapFromScene(window.polar.plot.vb.mapViewToScene(QPointF(0, -0.8)))
+    qtbot.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    until(lambda: looks(window, 270) and not window.follow.isChecked())
+    x, y = window.polar.pattern.getData()
+    assert y[np.hypot(x, y).argmax()] == pytest.approx(-1, abs=0.05)
+
+    window.beam.textActivated.emit("delay-and-sum")
+    until(lambda: window.sources.current.beam == "delay-and-sum")
+    window.follow.trigger()
+    until(lambda: not looks(window, 270))
+
+
+def test_a_wrong_array_is_explained_and_the_last_source_plays_on(open_window, until, tmp_path):
+    window = open_window()
+    window.sources.open_recording(save(tmp_path / "line.wav", "line4", 60))
+    answer(window, "nonsense")
+    assert "no array" in window.sources.dialog.verdict.text()
+    answer(window, "line4")
+    until(lambda: tracks(window, 60))
+    assert len(window.polar.markers.points()) == 2  # the source and its mirror
+
+    window.sources.open_recording(save(tmp_path / "<b>ring.wav", "ring8", 200))
+    answer(window, "ring4")
+    until(window.error.isVisible)
+    assert "<b>ring.wav has 8 channels" in window.error.text()
+    time = window.snapshot.time
+    until(lambda: window.snapshot.time > time + 0.3 and tracks(window, 60))
+
+
+def test_monitor_a_device_listen_and_lose_it(virtual_array, open_window, until, tmp_path):
+    device, window = virtual_array(4), open_window()
+    menu = window.sources.devices
+    menu.aboutToShow.emit()
+    until(lambda: menu.actions()[0].text() == "virtual_array")
+    menu.actions()[0].trigger()
+    answer(window, "ring4")
+    until(lambda: window.snapshot)
+    with device.listening() as heard:
+        window.listen.trigger()
+        device.play(save(tmp_path / "in.wav", "ring4", 300))
+        until(lambda: tracks(window, 300) and abs(heard()).max(initial=0) > 0.1)
+    device.unplug()
+    until(lambda: "Nothing plays" in window.status.text())
+    assert "virtual_array" in window.error.text()
+    assert not window.listen.isChecked()
+    window.sources.open_scene("demo")
+    until(lambda: tracks(window, 45))
+
+
+def test_the_command_saves_a_picture(tmp_path):
+    result = rtbeam("gui", "orbit", "--seconds", 1, "--screenshot", tmp_path / "app.png")
+    assert result.returncode == 0, result.stderr
+    picture = QImage(str(tmp_path / "app.png"))
+    colours = {picture.pixel(x, y) for x in range(0, 1280, 4) for y in range(0, 720, 4)}
+    assert len(colours) > 200

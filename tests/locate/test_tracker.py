@@ -1,0 +1,60 @@
+import numpy as np
+
+from physics import hiss, plane_wave, towards, turn
+from rtbeam import array
+from rtbeam.locate.scan import Scan
+from rtbeam.locate.tracker import Tracker
+from running import process
+
+RING = array.load("ring8")
+
+
+def feed(tracker, seconds, peaks):
+    """Return the last tracks after some time of the same {azimuth: strength}."""
+    directions = np.array([towards(azimuth) for azimuth in peaks]).reshape(-1, 3)
+    scan = Scan(np.zeros(0), directions, np.array(list(peaks.values())))
+    return [tracker.update(scan) for _ in range(round(seconds / 0.04))][-1]
+
+
+def test_a_single_peak_is_no_source():
+    tracker = Tracker(RING, 0.04)
+    assert feed(tracker, 0.04, {10: 0.5}) == feed(tracker, 0.04, {}) == ()
+
+
+def test_a_source_keeps_its_id_through_a_pause_but_not_for_ever():
+    tracker, ids = Tracker(RING, 0.04), []
+    for pause in (3, 15, 1):
+        ids += [track.id for track in feed(tracker, 1, {10: 0.5})]
+        assert feed(tracker, pause, {}) == ()
+    assert ids == [1, 1, 2]
+
+
+def test_a_moving_source_is_followed_across_north():
+    tracker = Tracker(RING, 0.04)
+    for azimuth in range(300, 420, 2):
+        tracks = feed(tracker, 0.04, {azimuth: 0.5})
+    assert [track.id for track in tracks] == [1]
+    assert turn(tracks[0].azimuth, 58) < 4
+
+
+def test_a_source_that_moves_on_during_a_pause_keeps_its_id():
+    tracker = Tracker(RING, 0.04)
+    feed(tracker, 1, {10: 0.5})
+    feed(tracker, 0.5, {})
+    assert [track.id for track in feed(tracker, 0.12, {32: 0.5})] == [1]
+
+
+def test_the_main_source_changes_only_for_a_clearly_stronger_one():
+    tracker = Tracker(RING, 0.04)
+    feed(tracker, 2, {10: 0.3})
+    feed(tracker, 5, {100: 0.35, 10: 0.3})
+    np.testing.assert_allclose(tracker.main, towards(10))
+    feed(tracker, 2, {100: 0.6, 10: 0.2})
+    np.testing.assert_allclose(tracker.main, towards(100), atol=1e-12)
+
+
+def test_a_track_starts_and_ends_with_its_sound():
+    audio = np.pad(plane_wave(RING, hiss(1), 16000, 10), ((16000, 48000), (0, 0)))
+    times = [step.time for step in process(RING, audio)[1] if step.sources]
+    assert 1 < times[0] <= 1.12
+    assert 2 < times[-1] < 3.2
