@@ -9,6 +9,7 @@ from rtbeam import array
 from rtbeam.errors import RtbeamError
 from rtbeam.pipeline import Pipeline
 from rtbeam.scene import SceneSource, load_scene
+from rtbeam.tracks import Summary
 from running import process
 
 RING = array.load("ring8")
@@ -58,10 +59,12 @@ def test_a_caller_may_reuse_its_buffer(talk):
 
 @pytest.mark.parametrize("rate", [44100, 48000, 96000])
 def test_directions_are_the_same_at_any_rate(talk, rate):
-    expected = process(RING, talk)[1][-1].sources
-    found = process(RING, soxr.resample(talk, 16000, rate), rate)[1][-1].sources
-    assert len(found) == len(expected) == 2
-    assert all(apart(a, b.azimuth, b.elevation) < 1 for a, b in zip(found, expected, strict=True))
+    expected, found = Summary(), Summary()
+    expected.add(process(RING, talk)[1])
+    found.add(process(RING, soxr.resample(talk, 16000, rate), rate)[1])
+    pairs = list(zip(found.sightings(), expected.sightings(), strict=True))
+    assert len(pairs) == 2
+    assert all(apart(a, b.azimuth, b.elevation) < 1 for a, b in pairs)
 
 
 @pytest.mark.parametrize("rate", [8000, 22050, 48000])

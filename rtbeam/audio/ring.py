@@ -66,4 +66,4 @@ class Ring:
         """Sleep until `count` samples have come in at `rate`, or `seconds` have passed."""
         deadline = time.monotonic() + seconds
         while (missing := count - len(self)) > 0 and time.monotonic() < deadline:
-            time.sleep(max(0.002, missing / rate / 2))
+            time.sleep(max(0.003, missing / rate / 2))

@@ -50,8 +50,8 @@ class Speaker:
 
     def write(self, samples: Audio) -> None:
         """Queue samples. If the device has failed, turn off and raise the cause."""
-        if self._worker:
-            self._check(self._worker, 0)
+        if self._worker and (not self._convert or len(self._ring) > self._rate // 4):
+            self._check(self._worker, 0)  # it has yet to open, or has stopped taking samples
         if self._convert:
             self._ring.write(self._convert(self._limit(samples))[:, None])
 

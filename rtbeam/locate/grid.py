@@ -9,8 +9,8 @@ from rtbeam.axes import Indices, Real
 from rtbeam.directions import from_angles
 
 FINEST_DEGREES, COARSEST_DEGREES = 3.0, 7.5
-# A wide-band main lobe is about 2.5 degrees over the aperture in metres; sample it three times.
-DEGREE_METRES = 0.8
+# A wide-band main lobe is about 2.5 degrees over the aperture in metres; sample it twice.
+DEGREE_METRES = 1.2
 PROFILE_AZIMUTHS = np.arange(0.0, 360.0, 3.0)
 
 
