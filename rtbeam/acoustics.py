@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from array_api_compat import array_namespace
 
 SPEED_OF_SOUND = 343.0
+MIN_SPEED, MAX_SPEED = 200, 2000
 
 # The array API standard has no static type that both libraries satisfy.
 Array: TypeAlias = Any

@@ -52,16 +52,33 @@ class Document(Table):
         """Check the data; an error names its origin and the first key at fault."""
         if not isinstance(data, dict):
             raise RtbeamError(f"{origin} must hold the keys {', '.join(cls.model_fields)}")
-        version = data.get("format_version")
-        if isinstance(version, int) and version > cls.NEWEST:
-            raise RtbeamError(
-                f"{origin} has format version {version} and this rtbeam reads up to "
-                f"{cls.NEWEST}; upgrade rtbeam"
-            )
+        check_version(data.get("format_version"), cls.NEWEST, origin)
         try:
             return cls.model_validate(data)
         except ValidationError as error:
             raise RtbeamError(f"{origin}: {_describe(error.errors()[0])}") from None
+
+
+def check_version(version: object, newest: int, origin: Path | str) -> None:
+    if isinstance(version, int) and version > newest:
+        raise RtbeamError(
+            f"{origin} has format version {version} and this rtbeam reads up to {newest}; "
+            "upgrade rtbeam"
+        )
+
+
+def is_name(name: str | Path, folder: Path = Path()) -> bool:
+    """Tell a bare name, such as a preset's, from the path of a file."""
+    return name == Path(name).stem and not (folder / name).is_file()
+
+
+def find(kind: str, name: str | Path, shipped: dict[str, Path]) -> Path:
+    """Return the TOML file that a user means: a path, or the bare name of a shipped one."""
+    if not is_name(name):
+        return Path(name)
+    if name not in shipped:
+        raise unknown(kind, str(name), [*shipped, "a TOML file"])
+    return shipped[str(name)]
 
 
 def _contents(path: Path) -> bytes:
@@ -77,8 +94,15 @@ def _contents(path: Path) -> bytes:
 
 def _describe(fault: ErrorDetails) -> str:
     place = ", ".join(f"entry {key + 1}" if isinstance(key, int) else key for key in fault["loc"])
-    if fault["type"] == "missing":
+    kind, last = fault["type"], fault["loc"][-1] if fault["loc"] else ""
+    if kind == "missing" and isinstance(last, int):
+        return f"{place.rpartition(', ')[0]} has only {last} numbers: {fault['input']}"
+    if kind == "missing":
         return f"{place} is missing"
+    if kind == "model_type":
+        return f"{place} must be a table: its name in [brackets], then a line for each key"
+    if kind == "list_type" and isinstance(fault["input"], dict):
+        return f"{place} is a list; in TOML, begin each entry with [[{last}]]"
     cause = fault["msg"].removeprefix("Value error, ")
     if isinstance(fault["input"], str | int | float):
         cause += f" (it is {fault['input']!r:.40})"

@@ -10,7 +10,7 @@ from rtbeam.audio.file import FileSource
 from rtbeam.audio.recorder import recorder
 from rtbeam.audio.tracklog import STANDARD_OUTPUT, SUFFIXES, track_log
 from rtbeam.axes import Audio
-from rtbeam.beam.steered import DEFAULT_BEAM
+from rtbeam.beam.steered import DEFAULT_BEAM, BeamKind
 from rtbeam.errors import RtbeamError
 from rtbeam.outputs import check_distinct
 from rtbeam.pipeline import DEFAULT_LOCALISER, Output, Steer
@@ -47,8 +47,8 @@ def track_paths(files: Sequence[Path], out: Path | None) -> list[Path | None]:
         if len(files) > 1:
             raise RtbeamError(f"{out} holds the tracks of one recording; for more, name a folder")
         paths = [out]
-    elif not out.is_dir() and out.suffix.lower() in (".json", ".txt", ".wav", ".flac"):
-        raise RtbeamError(f"{out} must end in .jsonl or .csv, or be a folder")
+    elif not out.is_dir() and out.suffix[1:].isalpha():
+        raise RtbeamError(f"{out} must end in .jsonl or .csv, or be a folder that exists")
     check_distinct(paths, files)
     return paths
 
@@ -59,7 +59,7 @@ def enhance(
     out: str | Path,
     *,
     steer: Steer = None,
-    beam: str = DEFAULT_BEAM,
+    beam: BeamKind = DEFAULT_BEAM,
     localiser: str = DEFAULT_LOCALISER,
     speed: float = SPEED_OF_SOUND,
     progress: Progress | None = None,
@@ -76,7 +76,7 @@ def simulate(
 ) -> Path:
     """Write a scene's microphone signals, and beside them its true tracks; return their path."""
     source, audio = SceneSource(load_scene(scene)), Path(out)
-    truth = audio.parent / f"{audio.stem}.truth.jsonl"
+    truth = audio if audio.is_char_device() else audio.parent / f"{audio.stem}.truth.jsonl"
     check_distinct([audio, truth], source.files)
     with recorder(audio, source.rate, source.channels) as write, track_log(truth) as log:
         for block, report in source.render():
@@ -102,6 +102,6 @@ def _process(
         if progress and source.samples:
             progress(len(block) / source.samples)
 
-    with files.open(source, mics) as write:
+    with files.open(source, pipeline) as write:
         run(source, pipeline, write, follow)
     return summary.sightings()

@@ -1,6 +1,7 @@
 """Writing results so that neither an input nor an earlier result is lost."""
 
 import logging
+import os
 import secrets
 import shutil
 from collections.abc import Callable, Iterable, Iterator
@@ -43,6 +44,8 @@ def staged(path: Path, *, salvage: Salvage = None) -> Iterator[Path]:
         yield path
         return
     target = path.resolve()
+    if target.exists() and not os.access(target, os.W_OK):
+        raise RtbeamError(f"{path} is read-only; name another file")
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target
     if target.exists() or not salvage:

@@ -3,15 +3,16 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rtbeam.acoustics import SPEED_OF_SOUND
+from rtbeam.acoustics import MAX_SPEED, MIN_SPEED, SPEED_OF_SOUND
 from rtbeam.array import MicArray
 from rtbeam.axes import Audio, Complex, Direction, Indices, Real, Spectra
-from rtbeam.beam.steered import DEFAULT_BEAM, SteeredBeam
+from rtbeam.beam.steered import DEFAULT_BEAM, BeamKind, SteeredBeam
 from rtbeam.directions import degrees_between, from_angles
 from rtbeam.errors import RtbeamError, unknown
 from rtbeam.locate.scan import Localiser
@@ -64,15 +65,17 @@ class Pipeline:
         array: MicArray,
         rate: int,
         *,
-        beam: str | None = DEFAULT_BEAM,
+        beam: BeamKind | None = DEFAULT_BEAM,
         steer: Steer = None,
         localiser: str = DEFAULT_LOCALISER,
         speed: float = SPEED_OF_SOUND,
     ) -> None:
         if localiser not in LOCALISERS:
             raise unknown("localiser", localiser, LOCALISERS)
-        if not 200 <= speed <= 2000:
-            raise RtbeamError(f"a speed of sound of {speed:g} is outside 200 to 2000 m/s")
+        if not MIN_SPEED <= speed <= MAX_SPEED:
+            raise RtbeamError(
+                f"a speed of sound of {speed:g} is outside {MIN_SPEED} to {MAX_SPEED} m/s"
+            )
         self.array, self.speed = array, speed
         self.framing = framing = Framing.at(rate)
         self.beam = None if beam is None else SteeredBeam(beam, array, framing, speed)
@@ -95,13 +98,24 @@ class Pipeline:
         """
         return 3 * self.framing.hop / self.framing.rate
 
+    @property
+    def following(self) -> bool:
+        """Whether the beam follows the main source. A design with a single look never does."""
+        return not self._holds and self.beam is not None and self.beam.is_steerable
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The files that it was made from, which no output may replace."""
+        design = self.beam.design if self.beam else None
+        return tuple(filter(None, [self.array.file, design.file if design else None]))
+
     def steer(self, steer: Steer) -> None:
         """Hold a direction from the next frame on, or with None follow the main source."""
         if steer is not None:
             direction = look_direction(steer)
             if self.beam:
                 self.beam.steer(direction)
-        self.following = steer is None
+        self._holds = steer is not None
 
     def process(self, block: ArrayLike) -> Output:
         """Take the next (sample, channel) block, and return all that it completes."""

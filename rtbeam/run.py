@@ -1,5 +1,6 @@
 """Joining a source, the pipeline and the files that keep the results."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from rtbeam.outputs import check_distinct
 from rtbeam.pipeline import Output, Pipeline
 from rtbeam.stft import Framing
 
+log = logging.getLogger(__name__)
+
 Sink = Callable[[Audio, Output], None]
 """Takes each block of the source with what the pipeline made of it."""
 
@@ -29,7 +32,17 @@ def pipeline_for(source: Source, array: MicArray, **options: Any) -> Pipeline:
         Framing.at(source.rate)
     except RtbeamError as error:
         raise RtbeamError(f"{source.name}: {error}") from None
-    return Pipeline(array, source.rate, **options)
+    pipeline = Pipeline(array, source.rate, **options)
+    beam = pipeline.beam
+    if beam and beam.design and not beam.is_steerable and options.get("steer") is None:
+        look = "{:g},{:g}".format(*beam.design.looks[0])
+        log.warning("%s cannot be steered: it holds its single look, %s", beam.design.name, look)
+    return pipeline
+
+
+def check_seconds(seconds: float | None) -> None:
+    if seconds is not None and not 0 < seconds < 1e9:
+        raise RtbeamError(f"cannot run for {seconds:g} seconds; give a positive number")
 
 
 def run(
@@ -40,8 +53,7 @@ def run(
     stop: Callable[[], bool] = lambda: False,
 ) -> None:
     """Feed the sinks until the source ends, `seconds` of it have passed, or `stop` says so."""
-    if seconds is not None and not 0 < seconds < 1e9:
-        raise RtbeamError(f"cannot run for {seconds:g} seconds; give a positive number")
+    check_seconds(seconds)
     left = 1 << 62 if seconds is None else round(seconds * source.rate)
 
     def deliver(block: Audio, output: Output) -> None:
@@ -67,16 +79,16 @@ class Files:
     beam: str | Path | None = None
 
     @contextmanager
-    def open(self, source: Source, array: MicArray, *, live: bool = False) -> Iterator[Sink]:
+    def open(self, source: Source, pipeline: Pipeline, *, live: bool = False) -> Iterator[Sink]:
         """Yield the sink that writes them. What a `live` run has written survives its failure."""
         paths = [None if p is None else Path(p) for p in (self.tracks, self.record, self.beam)]
-        check_distinct(paths, [*source.files, array.file])
+        check_distinct(paths, [*source.files, *pipeline.files])
         tracks, record, beam = paths
         begun = False
         salvage = (lambda: begun) if live else None
         with ExitStack() as stack:
             enter = stack.enter_context
-            log = tracks and enter(track_log(tracks, salvage=salvage))
+            lines = tracks and enter(track_log(tracks, salvage=salvage))
             raw = record and enter(recorder(record, source.rate, source.channels, salvage=salvage))
             mono = beam and enter(recorder(beam, source.rate, 1, salvage=salvage))
 
@@ -87,7 +99,7 @@ class Files:
                     raw(block)
                 if mono:
                     mono(output.beam)
-                if log:
-                    log(output.steps)
+                if lines:
+                    lines(output.steps)
 
             yield write

@@ -1,13 +1,14 @@
 """A streaming short-time Fourier transform that reconstructs its input exactly."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 from scipy import fft
 
-from rtbeam.axes import Audio, Real, Spectra
+from rtbeam.axes import Audio, Complex, Real, Spectra
 from rtbeam.errors import RtbeamError
 
 MIN_RATE, MAX_RATE = 8000, 96000
@@ -28,11 +29,9 @@ class Framing:
 
     @classmethod
     def at(cls, rate: int) -> "Framing":
-        """Return the pipeline's frames: 32 ms every 8 ms, or the next length with a fast FFT."""
+        """Return the pipeline's frames: 32 ms every 8 ms, or a little less for a fast FFT."""
         if not MIN_RATE <= rate <= MAX_RATE:
-            raise RtbeamError(
-                f"a sample rate of {rate} Hz is outside {MIN_RATE} to {MAX_RATE} Hz; resample it"
-            )
+            raise RtbeamError(f"a sample rate of {rate} Hz is outside {MIN_RATE} to {MAX_RATE} Hz")
         hop = fft.prev_fast_len(int(rate * HOP_SECONDS))
         return cls(rate, HOPS_PER_FRAME * hop, hop)
 
@@ -50,6 +49,25 @@ class Framing:
         """(2 * hop,)"""
         hann = np.concatenate([_rise(self.hop), _rise(self.hop)[::-1]]) ** 2
         return hann / self.analysis_window[-2 * self.hop :]
+
+    def realise(self, filters: Complex, wave: Complex) -> Complex:
+        """Return what to multiply the spectra by so that filters (mic, bin) come out as given.
+
+        The two windows weaken each tap by their overlap at its lag, which upsets the fine balance
+        of a superdirective beam. So the taps near zero lag are raised by as much, and what error
+        is left in the gain for the `wave` (mic, bin) that the filters pass is divided out.
+        """
+        overlap = self._overlap
+        taps = fft.irfft(filters, self.frame) * (1 + overlap * (1 - overlap))  # about 1 / overlap
+        gain = (fft.rfft(taps * overlap) * wave).sum(axis=0)
+        # A large error is no matter of balance: at the Nyquist frequency no filter can delay.
+        return np.asarray(fft.rfft(taps) / np.where(abs(gain - 1) < 0.05, gain, 1))
+
+    @cached_property
+    def _overlap(self) -> Real:
+        synthesis = np.pad(self.synthesis_window, (self.frame - 2 * self.hop, 0))
+        cross = fft.rfft(synthesis) * fft.rfft(self.analysis_window).conj()
+        return np.asarray(fft.irfft(cross, self.frame) / self.hop)
 
 
 def _rise(length: int) -> Real:

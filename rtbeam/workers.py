@@ -4,15 +4,21 @@ import atexit
 import multiprocessing
 import os
 import signal
+import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from typing import Any, Self
 
 from rtbeam.errors import RtbeamError, explain
 
 SPAWN = multiprocessing.get_context("spawn")
+STOP_SIGNALS = [
+    number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")
+]
+"""These reach the whole process group. Workers ignore them: the parent says when to stop."""
 
 
 class Worker:
@@ -28,7 +34,8 @@ class Worker:
         self._name, self._grace = name, grace
         self._pipe, theirs = SPAWN.Pipe()
         self._process = SPAWN.Process(target=_work, args=(job, theirs, arguments, grace))
-        self._process.start()
+        with _stop_signals_held():
+            self._process.start()
         theirs.close()
         atexit.register(self.close)
 
@@ -66,11 +73,25 @@ class Worker:
         self._process.join(1)
 
 
+@contextmanager
+def _stop_signals_held() -> Iterator[None]:
+    """A child inherits the held signals, which covers its imports, before it can ignore them."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    try:
+        resource_tracker.ensure_running()  # starting it releases the signals again
+        signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _work(
     job: Callable[..., None], pipe: Connection, arguments: tuple[object, ...], grace: float
 ) -> None:
-    # Ctrl-C reaches the whole process group, but the parent decides the order in which to stop.
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_follow_parent, args=(grace,), daemon=True).start()
     with suppress(EOFError, ConnectionError):

@@ -9,6 +9,7 @@ from rtbeam.errors import RtbeamError
 from rtbeam.live import Setup
 from rtbeam.live.engine import Engine
 from rtbeam.outputs import staged
+from rtbeam.workers import STOP_SIGNALS
 from rtbeam_gui import theme
 from rtbeam_gui.window import MainWindow
 
@@ -34,7 +35,7 @@ def show(setup: Setup, *, seconds: float | None = None, screenshot: Path | None 
         limit = SCREENSHOT_SECONDS if seconds is None else seconds
         window.advanced.connect(lambda time: app.exit() if time >= limit else None)
         window.halted.connect(fail)
-    for number in signal.SIGINT, signal.SIGTERM:
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: app.exit())
     app.exec()
     picture = window.grab()

@@ -16,6 +16,8 @@ from PySide6.QtWidgets import (
 
 from rtbeam import array as arrays
 from rtbeam.array import MicArray
+from rtbeam.audio.file import FileSource
+from rtbeam.design import shipped_designs
 from rtbeam.errors import RtbeamError, explain
 
 
@@ -27,6 +29,7 @@ class ArrayDialog(QDialog):
         self.setWindowTitle("Choose the array")
         self.setMinimumWidth(520)
         self.array: MicArray | None = None
+        self._recording: str | None = None
         self.question, self.verdict = QLabel(), QLabel()
         for label in self.question, self.verdict:
             label.setTextFormat(Qt.TextFormat.PlainText)
@@ -34,7 +37,7 @@ class ArrayDialog(QDialog):
         self.verdict.setMinimumHeight(4 * self.fontMetrics().height())
         self.verdict.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.name = QComboBox(editable=True)
-        self.name.addItems(list(arrays.PRESETS))
+        self.name.addItems([*arrays.PRESETS, *shipped_designs()])
         self.name.setCurrentIndex(-1)
         self.channels = QLineEdit(placeholderText="The array's own, or a list such as 2-5")
         browse = QPushButton("File…", autoDefault=False)
@@ -59,13 +62,17 @@ class ArrayDialog(QDialog):
         self.channels.textChanged.connect(self._check)
         self._check()
 
-    def ask(self, question: str) -> None:
+    def ask(self, question: str, recording: str | None = None) -> None:
+        """With a recording, only an array that fits its channels is accepted."""
+        self._recording = recording
         self.question.setText(question)
         self._check()
         self.open()
 
     def _browse(self) -> None:
-        path, _ = QFileDialog.getOpenFileName(self, "Open a geometry", filter="Geometry (*.json)")
+        path, _ = QFileDialog.getOpenFileName(
+            self, "Open a geometry", filter="Arrays (*.json *.npz)"
+        )
         if path:
             self.name.setCurrentText(path)
 
@@ -76,12 +83,15 @@ class ArrayDialog(QDialog):
         try:
             if name:
                 picked = arrays.parse_channels(channels) if channels else None
-                self.array = array = arrays.load(name).on_channels(picked)
+                array = arrays.load(name).on_channels(picked)
+                if self._recording:
+                    array.columns(FileSource(self._recording).channels, "The recording")
+                self.array = array
                 verdict = (
                     f"{len(array)} microphones on channels {array.wiring}, "
                     f"{array.aperture * 1000:.0f} mm across.\n{array.description}"
                 )
         except (RtbeamError, OSError) as error:
-            verdict = explain(error)
+            verdict = explain(error).replace("--channels", "Channels")
         self.verdict.setText(verdict)
         self.ok.setEnabled(self.array is not None)

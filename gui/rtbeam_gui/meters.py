@@ -25,10 +25,14 @@ class MetersView(View):
 
     def set_array(self, array: MicArray) -> None:
         self._peaks = np.full(len(array), FLOOR_DB)
-        channels = array.channels or range(1, len(array) + 1)
+        channels = array.channel_numbers
         ticks = list(enumerate(map(str, channels)))[:: 1 + (len(array) - 1) // 16]
         self.plot.getAxis("bottom").setTicks([ticks])
         self.plot.setRange(xRange=(-0.6, len(array) - 0.4), yRange=(FLOOR_DB, 1), padding=0)
+
+    def clear(self) -> None:
+        self.bars.setOpts(x=[], y1=[], brushes=None)
+        self._marks.clear()
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         self._peaks = np.maximum(self._peaks - FALL_DB, snapshot.peak).clip(FLOOR_DB, 0)

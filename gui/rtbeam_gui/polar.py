@@ -66,7 +66,7 @@ class PolarView(View):
         self._mics.setData(*plan.T)
         for number in self._numbers:
             self.plot.removeItem(number)
-        channels = array.channels or range(1, len(array) + 1)
+        channels = array.channel_numbers
         gaps = np.linalg.norm(plan[:, None] - plan, axis=-1) + np.eye(len(array))
         legible = len(array) <= MOST_NUMBERED and gaps.min() > 0.07
         self._numbers = [

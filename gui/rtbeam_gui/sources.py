@@ -79,6 +79,8 @@ class SourceBar(QToolBar):
         self.devices.clear()
         error = listing.exception()
         names = [] if error else [device.name for device in listing.result() if device.inputs]
+        if self.current and self.current.kind == "device":
+            names.append(self.current.name)  # hardware that is in use is not listed
         for name in dict.fromkeys(names):
             ask = partial(self._ask_array, Setup("device", name))
             self.devices.addAction(name.replace("&", "&&"), ask)
@@ -90,7 +92,9 @@ class SourceBar(QToolBar):
         if setup:
             self._asking_for = setup
             name = setup.name if setup.kind == "device" else Path(setup.name).name
-            self.dialog.ask(f"Which array is {name} heard with?")
+            self.dialog.ask(
+                f"Which array is {name} heard with?", setup.name if setup.kind == "file" else None
+            )
 
     def _array_chosen(self) -> None:
         if self._asking_for:

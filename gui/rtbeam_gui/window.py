@@ -1,11 +1,12 @@
 """The main window: it shows the engine's latest news and sends it the user's commands."""
 
-from dataclasses import replace
+from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import (
     QComboBox,
+    QFileDialog,
     QLabel,
     QMainWindow,
     QSplitter,
@@ -59,7 +60,8 @@ class MainWindow(QMainWindow):
     def open(self, setup: Setup) -> None:
         self.error.hide()
         self.status.setText(f"Starting {setup.name}…")
-        self.engine.open(replace(setup, beam=self.beam.currentText()))
+        self.sources.current = setup
+        self.engine.open(setup)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._timer.stop()
@@ -72,9 +74,11 @@ class MainWindow(QMainWindow):
         self.sources.chosen.connect(self.open)
         self.beam = QComboBox()
         self.beam.setToolTip("The kind of beam")
-        self.beam.addItems(list(BEAMS))
-        self.beam.textActivated.connect(lambda kind: self.engine.switch_beam(kind))
-        bar = QToolBar("Beam", self)
+        for kind in BEAMS:
+            self.beam.addItem(kind, kind)
+        self.beam.addItem("From a design file…")
+        self.beam.activated.connect(self._choose_beam)
+        self._beam_bar = bar = QToolBar("Beam", self)
         bar.addWidget(QLabel("   Beam"))
         bar.addWidget(self.beam)
         self.follow = bar.addAction("Follow")
@@ -113,6 +117,20 @@ class MainWindow(QMainWindow):
         layout = QVBoxLayout(centre)
         layout.addWidget(self.error)
         layout.addWidget(both, 1)
+
+    def _choose_beam(self, index: int) -> None:
+        kind = self.beam.itemData(index)
+        if kind is None:
+            kind, _ = QFileDialog.getOpenFileName(self, "Open a design", filter="Designs (*.npz)")
+        if kind:
+            self.error.hide()
+            self.engine.switch_beam(kind)
+
+    def _show_beam(self, kind: str) -> None:
+        if self.beam.findData(kind) < 0:
+            self.beam.insertItem(self.beam.count() - 1, str(Path(*Path(kind).parts[-2:])), kind)
+        if not self.beam.view().isVisible():
+            self.beam.setCurrentIndex(self.beam.findData(kind))
 
     def _follow(self, on: bool) -> None:
         look = self.snapshot.look if self.snapshot else None
@@ -155,17 +173,19 @@ class MainWindow(QMainWindow):
 
     def _show_state(self, news: News) -> None:
         self.listen.setChecked(news.listening)
+        self.follow.setChecked(news.following)
+        self._beam_bar.setEnabled(news.setup is not None)
         if news.setup is None:
             self._show_idle()
             return
-        self.sources.current = news.setup
-        self.follow.setChecked(news.setup.steer is None)
+        self._show_beam(str(news.setup.beam))
         if news.stream and news.snapshot:
             self.status.setText(_describe(news.stream, news.snapshot))
 
     def _show_idle(self) -> None:
         self.stream = self.snapshot = None
         self.polar.clear()
+        self.meters.clear()
         self.status.setText("Nothing plays. Choose a scene, a recording or a device.")
         self.halted.emit(self.error.text())
 

@@ -2,5 +2,6 @@
 
 from pathlib import Path
 
+DESIGNS = Path(__file__).parent / "designs"
 SCENES = Path(__file__).parent / "scenes"
 SPEECH = Path(__file__).parent / "speech"

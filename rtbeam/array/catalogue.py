@@ -4,9 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rtbeam.array import shapes
-from rtbeam.array.files import read_json
+from rtbeam.array.files import of_design, read_json
 from rtbeam.array.geometry import MicArray
 from rtbeam.array.presets import PRESETS
+from rtbeam.design import find_design, read_design, shipped_designs
+from rtbeam.documents import is_name
 from rtbeam.errors import RtbeamError, unknown
 
 
@@ -32,7 +34,7 @@ SHAPES = {form.partition(":")[0]: form for form in _BUILDERS}
 
 
 def load(name: str | Path | MicArray, *, folder: Path = Path()) -> MicArray:
-    """Return a preset, a shape such as "circular:8,0.05", or a file relative to `folder`."""
+    """Return a preset, a shape such as "circular:8,0.05", or a geometry or design in `folder`."""
     if isinstance(name, MicArray):
         return name
     if isinstance(name, str):
@@ -41,10 +43,12 @@ def load(name: str | Path | MicArray, *, folder: Path = Path()) -> MicArray:
             return PRESETS[kind]
         if kind in SHAPES and not (folder / kind).is_file():
             return _shape(name, SHAPES[kind], numbers)
-        if name == Path(name).stem and not (folder / name).is_file():
-            raise unknown("array", name, [*PRESETS, *SHAPES.values(), "a JSON file"])
+        if is_name(name, folder) and not find_design(name, folder):
+            raise unknown("array", name, [*PRESETS, *shipped_designs(), *SHAPES.values(), "a file"])
         if colon and kind.isalpha() and len(kind) > 1 and not (folder / name).is_file():
             raise unknown("shape", kind, SHAPES)
+    if path := find_design(name, folder):
+        return of_design(read_design(path))
     return read_json(folder / name)
 
 

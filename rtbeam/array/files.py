@@ -2,8 +2,10 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from rtbeam.array.geometry import MicArray
+from rtbeam.design import Design
 from rtbeam.documents import Document
 from rtbeam.errors import RtbeamError
 
@@ -19,18 +21,33 @@ class GeometryFile(Document):
 
 
 def read_json(path: Path) -> MicArray:
-    fields = GeometryFile.read_json(path).model_dump(exclude={"format_version"})
-    fields["name"] = fields["name"] or path.stem
-    try:
-        return MicArray(**fields, file=path)
-    except RtbeamError as error:
-        raise RtbeamError(f"{path}: {error}") from None
+    return _array(GeometryFile.read_json(path), path)
+
+
+def of_design(design: Design) -> MicArray:
+    """Return a design's array, whose default beam is that design."""
+    keys = design.array | {"positions": design.positions.tolist()}
+    return _array(GeometryFile.parse(keys, design.name), design.file, design)
+
+
+def describe(array: MicArray) -> dict[str, Any]:
+    """Return the keys of an array's geometry file, other than the positions."""
+    keys = (key for key in GeometryFile.model_fields if key != "positions")
+    return {key: value for key in keys if (value := getattr(array, key, GeometryFile.NEWEST))}
 
 
 def to_json(array: MicArray) -> str:
     """Return the geometry file of an array, with a line for each key and each microphone."""
-    fields = {key: getattr(array, key, GeometryFile.NEWEST) for key in GeometryFile.model_fields}
     rows = (array.positions.round(9) + 0.0).tolist()
-    texts = {key: json.dumps(value) for key, value in (fields | {"positions": 0}).items() if value}
+    texts = {key: json.dumps(value) for key, value in describe(array).items()}
     texts["positions"] = "[\n" + ",\n".join(f"    {row}" for row in rows) + "\n  ]"
     return "{\n" + ",\n".join(f'  "{key}": {text}' for key, text in texts.items()) + "\n}"
+
+
+def _array(keys: GeometryFile, path: Path | None, design: Design | None = None) -> MicArray:
+    fields = keys.model_dump(exclude={"format_version"})
+    fields["name"] = fields["name"] or (path.stem if path else "array")
+    try:
+        return MicArray(**fields, file=path, design=design)
+    except RtbeamError as error:
+        raise RtbeamError(f"{path}: {error}") from None

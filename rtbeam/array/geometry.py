@@ -8,6 +8,7 @@ import numpy as np
 
 from rtbeam.array.channels import format_channels
 from rtbeam.axes import Direction, Indices, Real
+from rtbeam.design import Design
 from rtbeam.directions import to_angles, unit
 from rtbeam.errors import RtbeamError
 
@@ -15,6 +16,7 @@ MIN_MICROPHONES, MAX_MICROPHONES = 2, 64
 MIN_SPACING, MAX_APERTURE = 0.0005, 4.0
 # An array thinner than both of these counts as flat: its thickness is measuring error.
 FLAT_SHARE, FLAT_METRES = 0.05, 0.005
+LEVEL_SLOPE = 0.2  # a line that rises less than this, about 12 degrees, counts as level
 _DEFAULT_FRONTS = np.eye(3)[::-1]
 _DECISIVE = 0.05  # the least share of a front vector that must point off the line or plane
 
@@ -42,6 +44,10 @@ class MicArray:
     """The side to report where a line or a plane cannot tell two sides apart."""
     description: str = ""
     file: Path | None = None
+    design: Design | None = None
+    """Its own filters, which are then its default beam."""
+    any_width: bool = False
+    """True once the user has picked the channels: any stream that has them fits."""
     facing: Direction | None = field(init=False, repr=False)
     """The unit normal on the reported side; None if the array sees all round."""
 
@@ -85,15 +91,20 @@ class MicArray:
         return ("line", "plane", "3-D")[len(self.span) - 1]
 
     @property
+    def channel_numbers(self) -> tuple[int, ...]:
+        return self.channels or tuple(range(1, len(self) + 1))
+
+    @property
     def wiring(self) -> str:
         """The microphones' channels in words, such as "2-5 of 6"."""
-        listed = format_channels(self.channels or range(1, len(self) + 1))
-        return f"{listed} of {self.stream_channels}" if self.stream_channels else listed
+        listed = format_channels(self.channel_numbers)
+        known = self.stream_channels and not self.any_width
+        return f"{listed} of {self.stream_channels}" if known else listed
 
     @cached_property
     def sees_elevation(self) -> bool:
         """False for a level line, which observes only the angle to its axis."""
-        return len(self.span) > 1 or abs(float(self.span[0, 2])) > _DECISIVE
+        return len(self.span) > 1 or abs(float(self.span[0, 2])) > LEVEL_SLOPE
 
     def fold(self, directions: Real) -> Real:
         """Return the directions (..., 3) as the array reports them: moved to its front."""
@@ -111,7 +122,10 @@ class MicArray:
 
     def on_channels(self, channels: tuple[int, ...] | None) -> "MicArray":
         """Return the array as heard on these channels of any stream; None keeps its own."""
-        return replace(self, channels=channels, stream_channels=None) if channels else self
+        if not channels:
+            return self
+        width = self.stream_channels and max(self.stream_channels, *channels)
+        return replace(self, channels=channels, stream_channels=width, any_width=True)
 
     def columns(self, count: int, origin: str = "the input") -> Indices:
         """Return the microphones' columns in a stream of `count` channels.
@@ -119,17 +133,17 @@ class MicArray:
         A stream with one channel per microphone also fits hardware that sends extra channels:
         those were dropped when it was saved.
         """
-        channels = self.channels
-        if channels and max(channels) <= count and self.stream_channels in (None, count):
+        channels, width = self.channels, None if self.any_width else self.stream_channels
+        if channels and max(channels) <= count and width in (None, count):
             return np.array([channel - 1 for channel in channels])
-        if count == len(self) and (not channels or self.stream_channels):
-            return np.argsort(np.argsort(channels)) if channels else np.arange(count)
-        wanted = f"has {len(self)} microphones" + (
-            f" on channels {self.wiring}" if channels else ""
-        )
+        if count == len(self) and (not channels or width):
+            return np.argsort(np.argsort(self.channel_numbers))
+        wanted = f"has {len(self)} microphones" + bool(channels) * f" on channels {self.wiring}"
         way_out = "choose the array that it comes from"
-        if count >= len(self):
-            way_out = f"pick them with --channels, such as --channels 1-{len(self)}"
+        if count >= len(self) and self.any_width:
+            way_out = f"pick --channels from 1 to {count}"
+        elif count >= len(self):
+            way_out += ", or say with --channels which channels are the microphones"
         plural = "s" * (count != 1)
         raise RtbeamError(
             f'{origin} has {count} channel{plural} but "{self.name}" {wanted}; {way_out}'
@@ -137,7 +151,8 @@ class MicArray:
 
     def stream_layout(self) -> tuple[int, Indices]:
         """Return the width of the narrowest stream that fits, and the microphones' columns."""
-        width = max(self.channels) if self.channels and not self.stream_channels else len(self)
+        stripped = self.stream_channels and not self.any_width
+        width = len(self) if stripped else max(self.channel_numbers)
         return width, self.columns(width)
 
     def _check_positions(self) -> None:
@@ -172,9 +187,9 @@ class MicArray:
         if len(self.span) == 3:
             return None
         for front in _DEFAULT_FRONTS if self.front is None else [np.array(self.front, float)]:
-            level = front if self.sees_elevation else front * [1, 1, 0]
+            level = front if len(self.span) == 2 else front * [1, 1, 0]
             side = level - level @ self.span.T @ self.span
             if np.linalg.norm(side) > _DECISIVE * np.linalg.norm(front):
                 return unit(side)
-        where = "off its " + self.shape if self.sees_elevation else "sideways from its line"
+        where = "off its plane" if len(self.span) == 2 else "sideways from its line"
         raise RtbeamError(f'the front of "{self.name}" must point {where}')

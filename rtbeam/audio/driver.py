@@ -26,9 +26,12 @@ def list_devices() -> list[Device]:
 
 def capture(pipe: Connection, device: Device, rate: int, channels: int, ring: Ring) -> None:
     """Copy the device's samples into the ring until the pipe ends."""
+    losing = False
 
     def copy(block: Audio, _count: int, _time: object, status: Any) -> None:
-        if not ring.write(block) or status.input_overflow:
+        nonlocal losing
+        was_losing, losing = losing, not ring.write(block) or status.input_overflow
+        if losing and not was_losing:
             ring.count_dropout()
 
     sounddevice = _load()

@@ -1,5 +1,6 @@
 """A live input device as a source."""
 
+import logging
 import time
 from pathlib import Path
 
@@ -11,17 +12,18 @@ from rtbeam.audio.source import Blocks
 from rtbeam.errors import RtbeamError
 from rtbeam.workers import Worker
 
+log = logging.getLogger(__name__)
+
+WARNING_SECONDS = 10.0  # between two warnings
 VIRTUAL_RATE = 16000  # what most arrays send; a sound server does not tell the hardware's rate
 RING_SECONDS = 4
 FIRST_SAMPLE_SECONDS, FROZEN_SECONDS = 5.0, 2.0
 
 
 def stream_width(device: Device, array: MicArray) -> int:
-    """Return how many channels to ask of the device, or refuse one that does not fit the array."""
-    wanted = array.stream_channels or max(array.channels or [len(array)])
-    width = min(wanted, device.inputs) if device.is_virtual else device.inputs
-    array.columns(width, f'"{device.name}"')
-    return width
+    """Return how many channels to ask of the device."""
+    wanted = array.stream_channels or max(array.channel_numbers)
+    return min(wanted, device.inputs) if device.is_virtual else device.inputs
 
 
 class DeviceSource:
@@ -44,6 +46,7 @@ class DeviceSource:
         with Worker(f"the driver of {self.name}", driver.capture, *arguments) as worker:
             worker.receive(driver.OPEN_SECONDS)
             deadline = time.monotonic() + FIRST_SAMPLE_SECONDS
+            received, quiet_until = 0, 0.0
             while True:
                 ring.wait(least, self.rate, 0.1)
                 if len(block := ring.read(ring.capacity)):
@@ -52,5 +55,10 @@ class DeviceSource:
                     worker.poll()
                     if time.monotonic() > deadline:
                         raise RtbeamError(f"{self.name} sends no audio; plug it in again")
-                self.dropouts = ring.dropouts
+                received += len(block)
+                if ring.dropouts > self.dropouts:
+                    self.dropouts = ring.dropouts
+                    if time.monotonic() > quiet_until:
+                        quiet_until = time.monotonic() + WARNING_SECONDS
+                        log.warning("fell behind and lost input near %.1f s", received / self.rate)
                 yield block

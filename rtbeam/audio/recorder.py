@@ -29,6 +29,8 @@ def recorder(
     flac = path.suffix.lower() == ".flac"
     if not flac and path.suffix.lower() != ".wav" and not path.is_char_device():
         raise RtbeamError(f"{path} must end in .wav or .flac")
+    if flac and salvage:
+        raise RtbeamError(f"{path}: a FLAC file that is cut off is unreadable; record live to .wav")
     if flac and channels > FLAC_CHANNELS:
         raise RtbeamError(f"{path}: FLAC holds {FLAC_CHANNELS} channels, not {channels}; use .wav")
     container, subtype = ("FLAC", "PCM_24") if flac else ("RF64", "FLOAT")

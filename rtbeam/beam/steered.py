@@ -1,26 +1,29 @@
 """A beam that can be turned while it runs."""
 
-from collections.abc import Callable
+from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rtbeam import acoustics
 from rtbeam.array import MicArray
-from rtbeam.axes import Complex, Direction, Real, Spectra
+from rtbeam.axes import Complex, Direction, Spectra
+from rtbeam.beam.designed import DesignedBank
 from rtbeam.beam.weights import Superdirective, WeightRule, delay_and_sum
-from rtbeam.errors import unknown
+from rtbeam.design import Design, find_design, read_design, shipped_designs
+from rtbeam.errors import RtbeamError, unknown
 from rtbeam.stft import Framing
 
 FADE_SECONDS = 0.04
+SAME_LOOK_CHORD = 0.02  # about a degree
 
-BEAMS: dict[str, Callable[[Real, Real, float], WeightRule]] = {
-    "fixed": lambda positions, frequencies, speed: Superdirective(
-        acoustics.diffuse_coherence(positions, frequencies, speed=speed)
-    ),
-    "delay-and-sum": lambda *_: delay_and_sum,
-}
-DEFAULT_BEAM = "fixed"
+DEFAULT_BEAM = "default"
+"""The array's own design if it has one, and else "fixed"."""
+BEAMS = DEFAULT_BEAM, "fixed", "delay-and-sum"
+
+BeamKind: TypeAlias = str | Path | Design
+"""One of BEAMS, or a design."""
 
 
 class SteeredBeam:
@@ -29,8 +32,9 @@ class SteeredBeam:
     Until it has a direction it passes the microphone nearest the centroid.
     """
 
-    def __init__(self, kind: str, array: MicArray, framing: Framing, speed: float) -> None:
-        self._positions, self._frequencies, self._speed = array.centred, framing.frequencies, speed
+    def __init__(self, kind: BeamKind, array: MicArray, framing: Framing, speed: float) -> None:
+        self._array, self._frequencies, self._speed = array, framing.frequencies, speed
+        self._framing = framing
         self._fade_frames = round(FADE_SECONDS * framing.rate / framing.hop)
         self.look: Direction | None = None
         self.weights: Complex = np.zeros((len(self._frequencies), len(array)), complex)
@@ -41,30 +45,39 @@ class SteeredBeam:
         self._running = False
         self.switch(kind)
 
-    def switch(self, kind: str) -> None:
-        """Change to another kind of beam, in the same direction."""
-        if kind not in BEAMS:
-            raise unknown("beam", kind, BEAMS)
-        self._rule = BEAMS[kind](self._positions, self._frequencies, self._speed)
+    @property
+    def design(self) -> Design | None:
+        return self._rule.design if isinstance(self._rule, DesignedBank) else None
+
+    @property
+    def is_steerable(self) -> bool:
+        return self.design is None or len(self.design.looks) > 1
+
+    def switch(self, kind: BeamKind) -> None:
+        """Change to another kind of beam, in the same direction if it can point there."""
+        self._rule = rule = self._make_rule(kind)
+        if isinstance(rule, DesignedBank) and not self.is_steerable:
+            self.look = rule.looks[0]
         if self.look is None:
-            self.weights_for(np.array([1.0, 0, 0]))  # compiles now, before any audio waits
+            self._weigh(np.array([1.0, 0, 0]))  # compiles now, before any audio waits
         else:
-            self.steer(self.look)
+            self._turn(self._aim(self.look))
+
+    def check_steerable(self) -> None:
+        if self.design and not self.is_steerable:
+            azimuth, elevation = self.design.looks[0]
+            raise RtbeamError(
+                f"{self.design.name} has a single look, at {azimuth:g},{elevation:g}, and cannot "
+                'be steered; take the fixed beam, or design a bank with look = "all"'
+            )
 
     def steer(self, direction: Direction) -> None:
-        self.look, self.weights = direction, self.weights_for(direction)
-        current = self._target + self._frames_left / self._fade_frames * self._offset
-        self._target = self.weights.T.conj().astype(np.complex64, order="C")
-        self._offset = current - self._target
-        self._frames_left = self._fade_frames if self._running else 0
-
-    def weights_for(self, direction: Direction) -> Complex:
-        """Return the weights (frequency, mic) that the beam would use for a direction."""
-        return self._rule(
-            acoustics.steering_vector(
-                self._positions, self._frequencies, direction, speed=self._speed
-            )
-        )
+        rule = self._rule
+        if isinstance(rule, DesignedBank) and rule.nearest(direction)[1] > SAME_LOOK_CHORD:
+            self.check_steerable()
+        direction = self._aim(direction)
+        if self.look is None or not np.array_equal(direction, self.look):
+            self._turn(direction)
 
     def apply(self, spectra: Spectra) -> NDArray[np.complex64]:
         """Return the beam's spectra (frame, bin)."""
@@ -75,3 +88,45 @@ class SteeredBeam:
             self._frames_left -= fading
         self._running |= len(spectra) > 0
         return beam
+
+    def _aim(self, direction: Direction) -> Direction:
+        return self._rule.aim(direction) if isinstance(self._rule, DesignedBank) else direction
+
+    def _weigh(self, direction: Direction) -> tuple[Complex, Complex]:
+        """Return the steering vector and the weights, both (frequency, mic)."""
+        positions, rule = self._array.centred, self._rule
+        steering = acoustics.steering_vector(
+            positions, self._frequencies, direction, speed=self._speed
+        )
+        return steering, rule(direction, steering) if isinstance(rule, DesignedBank) else rule(
+            steering
+        )
+
+    def _turn(self, direction: Direction) -> None:
+        steering, weights = self._weigh(direction)
+        self.look, self.weights = direction, weights
+        current = self._target + self._frames_left / self._fade_frames * self._offset
+        filters = self._framing.realise(weights.T.conj(), steering.T)
+        self._target = filters.astype(np.complex64, order="C")
+        self._offset = current - self._target
+        self._frames_left = self._fade_frames if self._running else 0
+
+    def _make_rule(self, kind: BeamKind) -> WeightRule | DesignedBank:
+        array, frequencies, speed = self._array, self._frequencies, self._speed
+        if kind == DEFAULT_BEAM:
+            kind = array.design or "fixed"
+        if kind == "delay-and-sum":
+            return delay_and_sum
+        if kind == "fixed":
+            return Superdirective(
+                acoustics.diffuse_coherence(array.centred, frequencies, speed=speed)
+            )
+        return DesignedBank(design_named(kind), array, frequencies, speed)
+
+
+def design_named(kind: BeamKind) -> Design:
+    if isinstance(kind, Design):
+        return kind
+    if (path := find_design(kind)) is None:
+        raise unknown("beam", str(kind), [*BEAMS[1:], *shipped_designs(), "a design.npz"])
+    return read_design(path)

@@ -12,6 +12,7 @@ from rtbeam.jit import kernel
 # Less loading gains directivity on paper and loses it to the mismatch of real microphones.
 LEAST_LOADING = 0.03
 MIN_WNG_DB = -10.0
+UNLIMITED = 1e30  # stands for infinity, which kernels do not take
 
 WeightRule: TypeAlias = Callable[[Complex], Complex]
 """Gives the weights for a steering vector."""
@@ -30,49 +31,57 @@ class Superdirective:
     """
 
     def __init__(
-        self, coherence: Real, *, loading: float = LEAST_LOADING, min_wng_db: float = MIN_WNG_DB
+        self,
+        coherence: Real | Complex,
+        *,
+        loading: float = LEAST_LOADING,
+        min_wng_db: float = MIN_WNG_DB,
     ) -> None:
         self._values, self._vectors = np.linalg.eigh(coherence)
         self._loading, self._min_wng = loading, 10 ** (min_wng_db / 10)
 
     def __call__(self, steering: Complex) -> Complex:
-        modes = _times(self._vectors.mT, steering)
+        modes = times(self._vectors.mT.conj(), steering)
         energy = modes.real**2 + modes.imag**2
-        loading = loading_for_wng(self._values, energy, self._loading, self._min_wng)
-        weights = _times(self._vectors, modes / (self._values + loading[:, None]))
+        any_df = np.full(len(energy), UNLIMITED)
+        loading = least_loading(self._values, energy, self._loading, self._min_wng, any_df)
+        weights = times(self._vectors, modes / (self._values + loading[:, None]))
         scaled: Complex = acoustics.distortionless(weights, steering)
         return scaled
 
 
-def _times(matrices: Real, vectors: Complex) -> Complex:
-    """Multiply real matrices into complex vectors without making the matrices complex."""
+def times(matrices: Real | Complex, vectors: Complex) -> Complex:
+    """Multiply matrices into complex vectors (..., n), without making real matrices complex."""
+    if np.iscomplexobj(matrices):
+        return np.asarray(matrices @ vectors[..., None])[..., 0]
     pairs = np.ascontiguousarray(vectors, np.complex128)[..., None].view(np.float64)
     product: Complex = (matrices @ pairs).view(np.complex128)[..., 0]
     return product
 
 
 @kernel
-def loading_for_wng(values: Real, energy: Real, least: float, min_wng: float) -> Real:
-    """Return per bin the least loading, from `least` up, that reaches `min_wng`.
+def least_loading(values: Real, energy: Real, least: float, min_wng: float, max_df: Real) -> Real:
+    """Return per row the least loading, from `least` up, with WNG and DF within their limits.
 
-    `values` are Gamma's eigenvalues and `energy` is |d|^2 in its eigenbasis, both (bin, mode).
-    WNG rises with the loading, so bisection finds it.
+    `values` are Gamma's eigenvalues and `energy` is |d|^2 in its eigenbasis, both (row, mode).
+    WNG rises and DF falls with the loading, so bisection finds it.
     """
     loading = np.empty(len(values))
-    for b in range(len(values)):
-        low, high, trial = least, 1e6, least
-        for _ in range(32):
-            gain = norm = 0.0
+    for row in range(len(values)):
+        low, high, trial = least, 1e9, least
+        for _ in range(44):
+            gain = white = diffuse = 0.0
             for mode in range(values.shape[1]):
-                inverse = 1 / (values[b, mode] + trial)
-                gain += energy[b, mode] * inverse
-                norm += energy[b, mode] * inverse * inverse
-            if gain * gain >= min_wng * norm:
+                inverse = 1 / (values[row, mode] + trial)
+                gain += energy[row, mode] * inverse
+                white += energy[row, mode] * inverse * inverse
+                diffuse += energy[row, mode] * inverse * inverse * values[row, mode]
+            if min_wng * white <= gain * gain <= max_df[row] * diffuse:
                 high = trial
             else:
                 low = trial
             if high == low:
                 break
             trial = np.sqrt(low * high)
-        loading[b] = high
+        loading[row] = high
     return loading

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rtbeam.cli import files, lists, realtime
+from rtbeam.cli import designing, files, lists, realtime
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
@@ -14,6 +14,8 @@ for command in (
     files.enhance,
     realtime.live,
     files.simulate,
+    designing.design,
+    designing.reproduce,
     lists.devices,
     lists.arrays,
 ):

@@ -66,12 +66,12 @@ def enhance(
     with display.progress(file) as progress:
         found = offline.enhance(file, mics, out, progress=progress, **settings)
     print(display.sightings(file, found))
-    print(f"{out}: the beam " + (f"held at {steer}" if steer else "following the main source"))
+    print(f"{out}: the beam")
 
 
 def simulate(
     scene: Annotated[
-        str, typer.Argument(metavar="SCENE", help="A TOML file, or demo, fan, meeting or orbit.")
+        str, typer.Argument(metavar="SCENE", help="A TOML file, or a shipped one, such as demo.")
     ],
     out: AudioOut,
     array: Annotated[
@@ -86,5 +86,8 @@ def simulate(
     with display.progress(loaded.name) as progress:
         truth = offline.simulate(loaded, out, progress=progress)
     spec, geometry = loaded.spec, loaded.array.file or loaded.array.name
-    print(f"{out}: {spec.seconds:g} s at {spec.rate} Hz, for --array {geometry}")
+    speed = f" --speed-of-sound {spec.speed_of_sound:g}" * (
+        "speed_of_sound" in spec.model_fields_set
+    )
+    print(f"{out}: {spec.seconds:g} s at {spec.rate} Hz, for --array {geometry}{speed}")
     print(f"{truth}: the true tracks")

@@ -34,8 +34,9 @@ def arrays(
     """List the presets, or show an array as it is understood."""
     from rtbeam import array
     from rtbeam.array.catalogue import SHAPES
+    from rtbeam.design import shipped_designs
 
-    chosen = list(array.PRESETS.values()) if name is None else [array.load(name)]
+    chosen = [*map(array.load, [*array.PRESETS, *shipped_designs()] if name is None else [name])]
     if json:
         texts = ",\n".join(map(array.to_json, chosen))
         print(texts if name else f"[\n{texts}\n]")
@@ -49,10 +50,9 @@ def arrays(
         print("\nShapes, in metres:", *SHAPES.values(), sep="\n  ")
         return
     (mics,) = chosen
-    channels = mics.channels or range(1, len(mics) + 1)
     places = [
         [channel, *(f"{x:z8.4f}" for x in position)]
-        for channel, position in zip(channels, mics.positions, strict=True)
+        for channel, position in zip(mics.channel_numbers, mics.positions, strict=True)
     ]
     print("\n" + display.table(["channel", "   x (m)", "   y (m)", "   z (m)"], places))
     if mics.facing is not None:

@@ -9,7 +9,7 @@ from rtbeam.errors import RtbeamError
 if TYPE_CHECKING:
     from rtbeam.array import MicArray
 
-ARRAY_HELP = "A preset, a shape such as circular:8,0.05, or a geometry file; see `rtbeam arrays`."
+ARRAY_HELP = "A preset, a shape, a geometry file or a design.npz; see `rtbeam arrays`."
 
 Array = Annotated[str, typer.Option("--array", metavar="ARRAY", help=ARRAY_HELP)]
 Channels = Annotated[
@@ -20,7 +20,11 @@ Steer = Annotated[
     typer.Option(metavar="AZ[,EL]", help="Hold this direction, and do not follow the main source."),
 ]
 Beam = Annotated[
-    str | None, typer.Option(metavar="NAME", help="fixed (the default) or delay-and-sum.")
+    str | None,
+    typer.Option(
+        metavar="NAME|FILE",
+        help="fixed, delay-and-sum or a design.npz. By default the array's own design, or fixed.",
+    ),
 ]
 Localiser = Annotated[str | None, typer.Option(metavar="NAME", help="srp-phat (the default).")]
 Speed = Annotated[

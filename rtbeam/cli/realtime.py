@@ -3,8 +3,11 @@
 import logging
 import os
 import signal
+import subprocess
 import sys
 import threading
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -70,6 +73,7 @@ def gui(
         str | None, typer.Option("--array", metavar="ARRAY", help=options.ARRAY_HELP)
     ] = None,
     device: Annotated[str | None, typer.Option(metavar="NAME", help=DEVICE_HELP)] = None,
+    beam: options.Beam = None,
     channels: options.Channels = None,
     rate: options.Rate = None,
     seconds: options.Seconds = None,
@@ -79,7 +83,11 @@ def gui(
 ) -> None:
     """Open the app."""
     from rtbeam.live import Setup
+    from rtbeam.run import check_seconds
 
+    check_seconds(seconds)
+    if rate is not None and device is None:
+        raise RtbeamError("--rate goes with --device; files and scenes have their own")
     if source is not None and device is not None:
         raise RtbeamError("give a file, a scene or --device, but only one of them")
     if channels is not None and array is None:
@@ -89,10 +97,11 @@ def gui(
         setup = Setup.of_name(source or DEMO, mics)
     else:
         setup = Setup("device", device, mics, rate=rate)
-    setup.open()  # a mistake on the command line is answered on the command line
+    setup = replace(setup, **options.given(beam=beam))
+    setup.check()  # a mistake on the command line is answered on the command line
     if not _has_display():
         if screenshot is None:
-            raise RtbeamError("there is no display; `rtbeam live` and `rtbeam locate` need none")
+            raise RtbeamError("Qt can open no display; `rtbeam live` and `rtbeam locate` need none")
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     try:
         from rtbeam_gui.app import show
@@ -109,13 +118,19 @@ def demo() -> None:
     if _has_display():
         gui()
     else:
-        log.warning("there is no display, so the demo scene plays here")
+        log.warning("Qt can open no display, so the demo scene plays here")
         _run_in_terminal(Setup("scene", DEMO))
 
 
+@cache
 def _has_display() -> bool:
-    names = "DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"
-    return sys.platform in ("darwin", "win32") or any(map(os.environ.get, names))
+    if sys.platform in ("darwin", "win32"):
+        return True
+    if not any(map(os.environ.get, ["DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"])):
+        return False
+    # Qt aborts the process if the display is stale, as under tmux or ssh, so a child tries first.
+    trial = "from PySide6.QtGui import QGuiApplication; QGuiApplication([])"
+    return subprocess.run([sys.executable, "-c", trial], capture_output=True).returncode == 0
 
 
 def _run_in_terminal(
@@ -127,6 +142,7 @@ def _run_in_terminal(
     """Print a line whenever a source comes or goes and each second between, then a summary."""
     from rtbeam.live import Session
     from rtbeam.tracks import Summary
+    from rtbeam.workers import STOP_SIGNALS
 
     session, summary, stop = Session(setup), Summary(), threading.Event()
     source, array = session.source, session.pipeline.array
@@ -150,9 +166,9 @@ def _run_in_terminal(
                 shown = state
                 typer.echo(display.moment(step))
 
-    for number in signal.SIGINT, signal.SIGTERM:
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: stop.set())
     session.run(show, files=files, listen=listen, seconds=seconds, stop=stop.is_set)
     typer.echo(display.sightings(source.name, summary.sightings()), err=aside)
     if session.dropouts:
-        log.warning("the computer fell behind, and lost input %d times", session.dropouts)
+        log.warning("input was lost; dropouts: %d", session.dropouts)

@@ -29,6 +29,7 @@ class News:
     """None while nothing plays."""
     setup: Setup | None
     """What plays, with the present beam and steering."""
+    following: bool
     listening: bool
     snapshot: Snapshot | None
     errors: list[str]
@@ -45,27 +46,30 @@ class _Server:
         self._errors: SimpleQueue[logging.LogRecord] = SimpleQueue()
         self._taken = self._done = 0
         self._playing: tuple[Session, Observer] | None = None
-        self._next: Session | None = None
+        self._next: Setup | None = None
         self._quitting = False
         logging.getLogger("rtbeam").addHandler(QueueHandler(self._errors))
 
     def run(self) -> None:
         threading.Thread(target=self._talk, daemon=True).start()
-        fallback: Setup | None = None
+        replaced: Setup | None = None
         while not self._quitting:
             if self._next is None:
-                self._playing = None
+                self._playing, self._done = None, self._taken
                 self._obey(*self._commands.get())
                 continue
-            session, self._next = self._next, None
-            if self._play(session):
-                fallback = session.setup if self._next else None
-            elif fallback and not self._next:
-                self._next, fallback = self._prepare(fallback), None
+            setup, self._next = self._next, None
+            if played := self._play(setup):
+                replaced = played if self._next else None
+            elif not self._next:
+                self._next, replaced = replaced, None
 
-    def _play(self, session: Session) -> bool:
-        """Run a session to its end, and tell whether it gave any audio."""
-        observer, started = Observer(session), False
+    def _play(self, setup: Setup) -> Setup | None:
+        """Run a session to its end, and return its last setup if it gave any audio.
+
+        The last session has closed by now: hardware that is in use cannot even be listed.
+        """
+        started = False
 
         def between_blocks(block: Audio, _output: Output) -> None:
             nonlocal started
@@ -73,19 +77,20 @@ class _Server:
             while not (self._commands.empty() or self._next or self._quitting):
                 self._obey(*self._commands.get())
 
-        self._playing = session, observer
-        self._done = self._taken
         try:
+            session = Session(setup)
+            observer = Observer(session)
+            self._playing, self._done = (session, observer), self._taken
             session.run(observer, between_blocks, stop=lambda: self._quitting or bool(self._next))
         except (RtbeamError, OSError) as error:
             log.error("%s", explain(error))
-        return started
+        return session.setup if started else None
 
     def _obey(self, command: str, argument: Any) -> None:
         if command == "quit":
             self._quitting = True
         elif command == "open":
-            self._next = self._prepare(argument)
+            self._next = argument
         elif self._playing:
             try:
                 _adjust(self._playing[0], command, argument)
@@ -94,13 +99,6 @@ class _Server:
         self._taken += 1
         if self._next is None:  # an opening is done only when its session is the one that plays
             self._done = self._taken
-
-    def _prepare(self, setup: Setup) -> Session | None:
-        try:
-            return Session(setup)
-        except (RtbeamError, OSError) as error:
-            log.error("%s", explain(error))
-            return None
 
     def _talk(self) -> None:
         try:
@@ -118,19 +116,23 @@ class _Server:
         done, playing = self._done, self._playing
         errors = [self._errors.get().getMessage() for _ in range(self._errors.qsize())]
         if playing is None:
-            return News(done, None, None, False, None, errors)
+            return News(done, None, None, False, False, None, errors)
         session, observer = playing
-        listening = session.speaker.is_on
-        return News(done, observer.stream, session.setup, listening, observer.take(), errors)
+        modes = session.pipeline.following, session.speaker.is_on
+        return News(done, observer.stream, session.setup, *modes, observer.take(), errors)
 
 
 def _adjust(session: Session, command: str, argument: Any) -> None:
-    if command == "steer":
+    beam = session.pipeline.beam
+    if command == "steer" and beam:
+        if argument is None:
+            beam.check_steerable()
         session.pipeline.steer(argument)
         session.setup = replace(session.setup, steer=argument)
-    elif command == "switch_beam" and session.pipeline.beam:
-        session.pipeline.beam.switch(argument)
-        session.setup = replace(session.setup, beam=argument)
+    elif command == "switch_beam" and beam:
+        beam.switch(argument)
+        steer = session.setup.steer if beam.is_steerable else None
+        session.setup = replace(session.setup, beam=argument, steer=steer)
     elif command == "listen" and argument is None:
         session.speaker.turn_off()
     elif command == "listen":

@@ -15,7 +15,9 @@ from rtbeam.audio.microphone import DeviceSource
 from rtbeam.audio.source import Source
 from rtbeam.audio.speaker import Speaker
 from rtbeam.axes import Audio
-from rtbeam.beam.steered import DEFAULT_BEAM
+from rtbeam.beam.designed import check_fit
+from rtbeam.beam.steered import BEAMS, DEFAULT_BEAM, BeamKind, design_named
+from rtbeam.documents import is_name
 from rtbeam.errors import RtbeamError
 from rtbeam.live.playback import Playback
 from rtbeam.pipeline import DEFAULT_LOCALISER, Output, Steer
@@ -36,7 +38,7 @@ class Setup:
     rate: int | None = None
     """Of a device; by default the array's own, or else the device's."""
     loop: bool = False
-    beam: str = DEFAULT_BEAM
+    beam: BeamKind = DEFAULT_BEAM
     steer: Steer = None
     localiser: str = DEFAULT_LOCALISER
     speed: float = SPEED_OF_SOUND
@@ -44,12 +46,18 @@ class Setup:
     @classmethod
     def of_name(cls, name: str, array: str | Path | MicArray | None = None) -> "Setup":
         """Return the setup that loops a scene (a .toml file or a bare name) or else a recording."""
-        path = Path(name)
-        is_scene = path.suffix.lower() == ".toml" or (name == path.stem and not path.is_file())
+        is_scene = name.lower().endswith(".toml") or is_name(name)
         return cls("scene" if is_scene else "file", name, array, loop=True)
 
+    def check(self) -> None:
+        """Raise what can be found wrong without making a pipeline."""
+        source, array, _ = self.open()
+        array.columns(source.channels, source.name)
+        if self.beam not in BEAMS:
+            check_fit(design_named(self.beam), array)
+
     def open(self) -> tuple[Source, MicArray, float]:
-        """Return the source, not yet started, with an array that fits it and the speed of sound."""
+        """Return the source, not yet started, with its array and the speed of sound."""
         array = None if self.array is None else arrays.load(self.array)
         if self.kind == "scene":
             scene = load_scene(self.name, array)
@@ -60,7 +68,6 @@ class Setup:
             raise RtbeamError(f"choose the array that {self.name} comes from (--array)")
         if file is None:
             return DeviceSource(self.name, array, self.rate), array, self.speed
-        array.columns(file.channels, file.name)
         return Playback(file, loop=self.loop), array, self.speed
 
 
@@ -101,7 +108,7 @@ class Session:
             stack.callback(self.speaker.turn_off)
             if listen is not None:
                 self.speaker.turn_on(listen, wait=True)
-            saving = (files or Files()).open(self.source, self.pipeline.array, live=True)
+            saving = (files or Files()).open(self.source, self.pipeline, live=True)
             write = stack.enter_context(saving)
             run(self.source, self.pipeline, self._play, write, *sinks, seconds=seconds, stop=stop)
 

@@ -72,6 +72,7 @@ class Observer:
         self._full_scale = (pipeline.framing.analysis_window.sum() / 2) ** 2
         self._bins = np.searchsorted(pipeline.framing.frequencies, PATTERN_HZ)
         self._patterned: Complex | None = None
+        self._elevation = 0.0
         self._pattern: Real | None = None
 
     def __call__(self, _block: Audio, output: Output) -> None:
@@ -99,8 +100,11 @@ class Observer:
 
     def _beampattern(self, elevation: float) -> Real | None:
         pipeline = self._pipeline
-        if pipeline.beam and pipeline.beam.weights is not self._patterned:
-            self._patterned = weights = pipeline.beam.weights
+        weights = pipeline.beam.weights if pipeline.beam else None
+        if weights is not None and not (
+            weights is self._patterned and elevation == self._elevation
+        ):
+            self._patterned, self._elevation = weights, elevation
             gains = acoustics.beampattern(
                 weights[self._bins],
                 pipeline.array.centred,

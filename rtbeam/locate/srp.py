@@ -21,6 +21,7 @@ MAX_PEAKS = 3
 # simulated rooms: a fixed one, a share of the strongest peak, and a multiple of the spread that
 # independent votes would have. That multiple is large because frames, bins and pairs overlap.
 LEAST_POWER, LEAST_SHARE, LEAST_SPREADS = 0.09, 0.2, 24.0
+WIDE_MARGIN = 0.22  # with very few pairs and bins it grows more slowly, or no source would pass
 EMPTY_VOTES = 0.2  # counted in every bin, so that the power fades when all votes do
 
 
@@ -67,7 +68,8 @@ class SrpPhat:
         self._cut_frames = max(0, self._cut_frames - len(frames))
         total, squares = np.vecdot(self._average.votes, self._weight_sums).tolist()
         total += self._empty
-        least = max(LEAST_POWER, LEAST_SPREADS * math.sqrt(squares / 2) / total)
+        margin = LEAST_SPREADS * math.sqrt(squares / 2) / total
+        least = max(LEAST_POWER, min(margin, (margin + 2 * WIDE_MARGIN) / 3))
         return self._find_peaks(self._average.cross * (self._weights / total), least)
 
     def _find_peaks(self, cross: Real, least: float) -> Scan:

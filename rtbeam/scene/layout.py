@@ -11,7 +11,8 @@ from rtbeam.array import MicArray
 from rtbeam.audio.file import FileSource
 from rtbeam.axes import Real
 from rtbeam.directions import from_angles
-from rtbeam.errors import RtbeamError, unknown
+from rtbeam.documents import find
+from rtbeam.errors import RtbeamError
 from rtbeam.scene.schema import SceneFile, SourceTable
 from rtbeam_models import SCENES
 
@@ -118,9 +119,5 @@ def load_scene(name: str | Path | Scene, array: MicArray | None = None) -> Scene
     """Return a shipped scene or a TOML file, with its own array or another."""
     if isinstance(name, Scene):
         return name if array is None else Scene(name.spec, name.path, array)
-    path = Path(name)
-    if name == path.stem and not path.is_file():
-        if name not in (shipped := shipped_scenes()):
-            raise unknown("scene", name, [*shipped, "a TOML file"])
-        path = shipped[name]
+    path = find("scene", name, shipped_scenes())
     return Scene(SceneFile.read_toml(path), path, array)

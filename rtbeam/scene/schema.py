@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from rtbeam.acoustics import SPEED_OF_SOUND
+from rtbeam.acoustics import MAX_SPEED, MIN_SPEED, SPEED_OF_SOUND
 from rtbeam.documents import Document, Table
 from rtbeam.errors import unknown
 from rtbeam.scene.sounds import SOUNDS
@@ -56,7 +56,7 @@ class SourceTable(Table):
         if (self.sound is None) == (self.file is None):
             raise ValueError('give either "sound" or "file"')
         if self.sound is not None and self.sound not in SOUNDS:
-            raise ValueError(unknown("sound", self.sound, SOUNDS))
+            raise ValueError(unknown("sound", self.sound, [*SOUNDS, 'or give a "file"']))
         if [self.azimuth, self.position, self.path].count(None) != 2:
             raise ValueError('give one of "azimuth", "position" and "path"')
         if self.azimuth is None and self.model_fields_set & {"elevation", "distance"}:
@@ -74,8 +74,15 @@ class SceneFile(Document):
     seconds: float = Field(ge=0.01, le=MAX_SECONDS)
     rate: int = Field(16000, ge=MIN_RATE, le=MAX_RATE)
     seed: int = Field(0, ge=0)
-    speed_of_sound: float = Field(SPEED_OF_SOUND, ge=200, le=2000)
+    speed_of_sound: float = Field(SPEED_OF_SOUND, ge=MIN_SPEED, le=MAX_SPEED)
     array: ArrayTable = Field(default_factory=ArrayTable)
     room: RoomTable | None = None
     noise: NoiseTable = Field(default_factory=NoiseTable)
     source: list[SourceTable] = Field([], max_length=MAX_SOURCES)
+
+    @model_validator(mode="after")
+    def _all_sources_sound(self) -> Self:
+        for number, source in enumerate(self.source, 1):
+            if source.start >= self.seconds:
+                raise ValueError(f'source {number} starts after the scene has had its "seconds"')
+        return self

@@ -22,6 +22,7 @@ UPRIGHT = SQUARE[:, [0, 2, 1]]
         (MicArray(SQUARE[:, ::-1]), (150, -20), (30, -20)),
         (array.load("line4"), (300, 0), (60, None)),
         (array.load("line4"), (0, 60), (60, None)),
+        (MicArray([[0, 0, 0], [0.1, 0, 0.008]]), (300, 0), (60, None)),
         (array.load("ps3-eye"), (200, 0), (340, None)),
         (MicArray(SQUARE[:2], front=(0, -1, 0.5)), (60, 0), (300, None)),
         (MicArray(UPRIGHT[::2]), (10, 40), (90, 40)),

@@ -79,10 +79,10 @@ def test_a_name_that_fits_none_or_many_is_refused(name, words):
         choose(DEVICES, name, "input")
 
 
-def test_hardware_must_fit_the_array_but_a_sound_server_gives_what_is_asked():
+def test_hardware_gives_all_its_channels_and_a_sound_server_gives_what_is_asked():
     hardware, server = DEVICES[:2]
     assert stream_width(hardware, array.load("respeaker-usb")) == 6
     assert stream_width(server, array.load("respeaker-usb")) == 6
     assert stream_width(server, array.load("ring4")) == 4
-    with pytest.raises(RtbeamError, match=r"has 6 channels.*--channels"):
-        stream_width(hardware, array.load("ring4"))
+    assert stream_width(hardware, array.load("ring4")) == 6
+    assert stream_width(server, array.load("respeaker-usb").on_channels((5, 4, 3, 2))) == 6

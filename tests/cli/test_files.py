@@ -85,7 +85,7 @@ def test_simulate_writes_audio_and_truth(rtbeam, folder):
 
 def test_arrays_lists_the_presets_and_prints_files(rtbeam):
     assert all(name in rtbeam("arrays")[1] for name in array.PRESETS)
-    assert len(json.loads(rtbeam("arrays --json")[1])) == len(array.PRESETS)
+    assert len(json.loads(rtbeam("arrays --json")[1])) > len(array.PRESETS)
     assert json.loads(rtbeam("arrays kinect-360 --json")[1])["positions"][0] == [-0.113, 0, 0]
     assert "-0.1130" in rtbeam("arrays kinect-360")[1]
 
@@ -112,6 +112,18 @@ def test_arrays_lists_the_presets_and_prints_files(rtbeam):
         ("enhance four.flac --array ring4 --out talk.wav/x.wav", "talk.wav"),
         ("enhance four.flac --array ring4 --steer left --out earlier.wav", "takes degrees"),
         ("enhance four.flac --array ring4 --beam best --out earlier.wav", 'no beam "best"'),
+        ("locate four.flac --array ring4 --out tracks.tsv", "must end in .jsonl or .csv"),
+        ("locate four.flac --array respeaker-usb --channels 2-5", "from 1 to 4"),
+        ("enhance four.flac --array ring4 --beam bank8 --out earlier.wav", "is for 8 microphones"),
+        ("enhance four.flac --array gone.npz --out earlier.wav", "gone.npz: No such file"),
+        ("design line61 --out results", 'did you mean "line16"'),
+        ("design line16 --out earlier.wav", "name a folder"),
+        ("design line16 --method best --out results", 'no method "best"'),
+        ("design line16 --steps 100 --out results", "does not train"),
+        ("design line16 --method gonfb --torch-device tpu --out results", "cannot use the device"),
+        ("design line16 --method jacobi-anger --out results", "needs one ring"),
+        ("reproduce gonfb --case line --out results", 'no case "line"'),
+        ("gui demo --rate 48000", "goes with --device"),
         ("simulate own.toml --out talk.wav", "would overwrite the input"),
         ("simulate dome --out earlier.wav", 'no scene "dome"'),
         ("gui talk.wav", "choose the array"),
@@ -134,6 +146,7 @@ def test_a_mistake_gets_one_message_and_changes_no_file(rtbeam, folder, line, wo
             "enhance four.flac --array ring4 --out o.wav",
             {"torch", "PySide6", "sounddevice", "pyroomacoustics"},
         ),
+        ("design circle5 --out results", {"torch", "PySide6", "sounddevice"}),
         ("simulate own.toml --out o.wav", {"torch", "PySide6", "sounddevice"}),
     ],
 )

@@ -6,9 +6,12 @@ import soundfile
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QImage
 
+from designs import spec
 from physics import hiss, plane_wave, towards, turn
 from rtbeam import array
+from rtbeam.live import Setup
 from rtbeam.live.engine import Engine
+from rtbeam_designer.filters.methods import design
 from rtbeam_gui.window import MainWindow
 from running import rtbeam
 
@@ -64,13 +67,14 @@ def test_play_a_scene_steer_by_a_click_and_follow_again(open_window, until, qtbo
     x, y = window.polar.pattern.getData()
     assert y[np.hypot(x, y).argmax()] == pytest.approx(-1, abs=0.05)
 
-    window.beam.textActivated.emit("delay-and-sum")
-    until(lambda: window.sources.current.beam == "delay-and-sum")
+    sharp = window.snapshot.beampattern.mean()
+    window.beam.activated.emit(window.beam.findData("delay-and-sum"))
+    until(lambda: window.snapshot.beampattern.mean() > sharp + 1)
     window.follow.trigger()
     until(lambda: not looks(window, 270))
 
 
-def test_a_wrong_array_is_explained_and_the_last_source_plays_on(open_window, until, tmp_path):
+def test_mistakes_are_explained_and_the_last_source_returns(open_window, until, tmp_path):
     window = open_window()
     window.sources.open_recording(save(tmp_path / "line.wav", "line4", 60))
     answer(window, "nonsense")
@@ -81,10 +85,26 @@ def test_a_wrong_array_is_explained_and_the_last_source_plays_on(open_window, un
 
     window.sources.open_recording(save(tmp_path / "<b>ring.wav", "ring8", 200))
     answer(window, "ring4")
-    until(window.error.isVisible)
-    assert "<b>ring.wav has 8 channels" in window.error.text()
-    time = window.snapshot.time
-    until(lambda: window.snapshot.time > time + 0.3 and tracks(window, 60))
+    assert "has 8 channels" in window.sources.dialog.verdict.text()
+    window.sources.dialog.reject()
+
+    first = window.stream
+    window.sources.open_scene(str(tmp_path / "<b>gone.toml"))
+    until(lambda: window.stream is not first and tracks(window, 60))
+    assert "<b>gone.toml: No such file" in window.error.text()
+
+
+def test_a_single_look_design_says_so_and_a_bank_follows(open_window, until, tmp_path):
+    with (tmp_path / "one.npz").open("wb") as file:
+        design(spec("ring8", look=(100, 0))).design.write(file)
+    window = open_window()
+    window.open(Setup("scene", "demo", str(tmp_path / "one.npz")))
+    until(lambda: tracks(window, 45) and looks(window, 100))
+    window.polar.steered.emit(200, 0)
+    until(lambda: "cannot be steered" in window.error.text())
+    assert not window.follow.isChecked()
+    window.sources.open_scene("designed")
+    until(lambda: tracks(window, 50) and looks(window, 50) and window.follow.isChecked())
 
 
 def test_monitor_a_device_listen_and_lose_it(virtual_array, open_window, until, tmp_path):

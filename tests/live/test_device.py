@@ -107,6 +107,27 @@ def test_a_lost_device_is_reported_and_nothing_is_lost(virtual_array, live, faul
     assert Path("raw.wav").read_text() == "earlier"
 
 
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_every_polite_signal_ends_a_recording_cleanly(virtual_array, live, name):
+    virtual_array(4)
+    Path("raw.wav").write_text("earlier")
+    child = live("--array ring4 --record raw.wav")
+    os.killpg(child.pid, getattr(signal, name))
+    assert finish(child)[1] == ""
+    assert soundfile.info("raw.wav").channels == 4
+
+
+def test_a_stall_is_one_dropout_and_is_reported_when_it_happens(virtual_array, live):
+    virtual_array(4)
+    child = live("--array ring4 --seconds 5")
+    child.send_signal(signal.SIGSTOP)
+    time.sleep(4.6)
+    child.send_signal(signal.SIGCONT)
+    messages = finish(child)[1]
+    assert "lost input near 4." in messages
+    assert "dropouts: 1" in messages
+
+
 def test_a_killed_command_leaves_no_process(virtual_array, live):
     device = virtual_array(4)
     child = live("--array ring4 --listen default")
@@ -133,6 +154,7 @@ def test_a_killed_command_leaves_no_process(virtual_array, live):
         ("--device virtual_array --array ring4 --beam-out raw.wav", "both be written"),
         ("--device virtual_array --array ring4 --beam-out beam.mp3", ".wav or .flac"),
         ("--device virtual_array --array ring4 --seconds -1", "positive"),
+        ("--device virtual_array --array ring4 --beam-out beam.flac", "cut off"),
     ],
 )
 def test_a_mistake_gets_one_message_and_leaves_no_file(virtual_array, tmp_path, options, words):

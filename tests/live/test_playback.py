@@ -8,6 +8,7 @@ import pytest
 import soundfile
 
 from rtbeam.live import Session, Setup
+from rtbeam.live.snapshot import Observer
 from running import COMMAND
 
 
@@ -22,11 +23,22 @@ def test_a_file_plays_whole_and_no_faster_than_real_time(tmp_path, loop, length)
     np.testing.assert_array_equal(np.concatenate(blocks), np.tile(audio, (3, 1))[:length])
 
 
+def test_the_drawn_beampattern_catches_up_with_a_steer_between_two_steps():
+    session = Session(Setup("scene", "demo", steer=(90, 50)))
+    observer, step = Observer(session), np.zeros((640, 8), np.float32)
+    observer(step, session.pipeline.process(step))
+    session.pipeline.steer((210, 0))
+    observer.take()
+    observer(step, session.pipeline.process(step))
+    assert observer.take().beampattern[70] == pytest.approx(0, abs=1e-6)
+
+
 @pytest.mark.skipif(os.uname().sysname != "Linux", reason="other systems always have a display")
-def test_with_no_display_the_demo_plays_in_the_terminal():
+@pytest.mark.parametrize("stale", [{}, {"QT_QPA_PLATFORM": "xcb"}])
+def test_with_no_display_the_demo_plays_in_the_terminal(stale):
     screens = {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}
     blind = {name: value for name, value in os.environ.items() if name not in screens}
-    with subprocess.Popen(COMMAND, env=blind, stdout=subprocess.PIPE, text=True) as child:
+    with subprocess.Popen(COMMAND, env=blind | stale, stdout=subprocess.PIPE, text=True) as child:
         first = next(line for line in child.stdout if "source 1" in line)
         child.send_signal(signal.SIGTERM)
         assert "Demo: 1 source" in child.stdout.read()

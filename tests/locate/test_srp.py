@@ -9,6 +9,8 @@ from rtbeam import array
 from rtbeam.array import MicArray
 from rtbeam.locate.grid import PROFILE_AZIMUTHS
 from rtbeam.pipeline import Pipeline
+from rtbeam.scene import Scene, SceneSource
+from rtbeam.scene.schema import SceneFile
 from running import process
 
 
@@ -45,6 +47,17 @@ def test_the_input_level_does_not_matter(gain):
     mics = array.load("ring4")
     audio = plane_wave(mics, hiss(0.5), 16000, 77, 30)
     assert last_sources(mics, gain * audio) == last_sources(mics, audio)
+
+
+@pytest.mark.parametrize(("name", "rate"), [("linear:2,0.05", 8000), ("linear:2,0.02", 16000)])
+def test_a_pair_of_microphones_finds_a_talker_in_a_room(name, rate):
+    keys = {"seconds": 3, "rate": rate, "array": {"geometry": name}, "room": {"size": [6, 5, 3]}}
+    keys["source"] = [{"sound": "talker-2", "azimuth": 60}]
+    scene = Scene(SceneFile.parse(keys, "test"))
+    steps = process(scene.array, np.concatenate(list(SceneSource(scene).blocks())), rate)[1]
+    azimuths = [track.azimuth for step in steps for track in step.sources]
+    assert len(azimuths) > len(steps) / 4
+    assert turn(np.median(azimuths), 60) < 12  # echoes pull a small pair towards broadside
 
 
 def test_two_sources_at_once_are_both_found():

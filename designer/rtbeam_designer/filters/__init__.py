@@ -1,0 +1,1 @@
+"""Designing fixed beamformers: geometries, exact and trained filters, and their grading."""

@@ -1,0 +1,142 @@
+"""From a spec to a graded design, by any of the methods."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from rtbeam.array import MicArray
+from rtbeam.array.files import describe, of_design
+from rtbeam.axes import Complex, Real
+from rtbeam.design import Design
+from rtbeam.errors import RtbeamError, unknown
+from rtbeam_designer.filters import baselines, search
+from rtbeam_designer.filters.grade import Grade, check_reachable, grade
+from rtbeam_designer.filters.layouts import Fixed
+from rtbeam_designer.filters.neural.schedules import schedule_for
+from rtbeam_designer.filters.problem import Problem, load_problem
+from rtbeam_designer.filters.solution import Progress, Solution
+from rtbeam_designer.spec import Spec
+
+CLOSED_FORMS: dict[str, Callable[[Problem, Real], Complex]] = {
+    "delay-and-sum": baselines.delay_and_sum,
+    "null-dma": baselines.null_constrained,
+    "jacobi-anger": baselines.jacobi_anger,
+}
+TRAINED = "gonfb", "connn"
+METHODS = "exact", *TRAINED, "pso", *CLOSED_FORMS
+
+
+@dataclass(frozen=True)
+class Training:
+    """The settings of the methods that use torch."""
+
+    schedule: str = "fast"
+    steps: int | None = None
+    device: str = "cpu"
+    checkpoints: Path | None = None
+    """A folder in which to keep the run's state, and from which an interrupted run resumes."""
+
+
+@dataclass(frozen=True)
+class Result:
+    problem: Problem
+    method: str
+    seed: int
+    solution: Solution
+    grade: Grade
+    seconds: float
+
+    @property
+    def status(self) -> str:
+        """ "met", "not converged", or "baseline" for a method that does not aim at the goal."""
+        if not self.grade.faults:
+            return "met"
+        return "not converged" if self.method in ("exact", *TRAINED) else "baseline"
+
+    @cached_property
+    def design(self) -> Design:
+        problem, layout = self.problem, self.problem.layout
+        wiring = describe(layout.array) if isinstance(layout, Fixed) else {}
+        about = {
+            "method": self.method,
+            "seed": self.seed,
+            "status": self.status,
+            "rtbeam": metadata.version("rtbeam"),
+            "spec": problem.spec.model_dump_json(exclude={"array": {"file"}}, exclude_unset=True),
+        }
+        return Design(
+            self.solution.positions,
+            problem.frequencies,
+            problem.looks,
+            self.solution.weights,
+            np.reshape(problem.spec.goal.nulls, (-1, 2)),
+            problem.speed,
+            wiring | {"name": problem.name, "description": problem.spec.description},
+            about,
+        )
+
+    @cached_property
+    def array(self) -> MicArray:
+        """The array, with the design as its default beam."""
+        return of_design(self.design)
+
+
+def design(
+    spec: str | Path | Spec | Problem,
+    method: str = "exact",
+    *,
+    seed: int = 0,
+    training: Training | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Design a geometry and its filters. Look at the result's `status` before using it."""
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
+    if not 0 <= seed < 2**31:
+        raise RtbeamError(f"the seed must be from 0 to {2**31 - 1}, not {seed}")
+    problem, start = load_problem(spec), time.perf_counter()
+    advance = progress or (lambda _share: None)
+    if method == "exact":
+        solution = search.exact(problem, seed, advance)
+        check_reachable(problem, solution.positions)
+    elif method in TRAINED:
+        solution = _train(problem, method == "connn", seed, training or Training(), advance)
+    elif method == "pso":
+        solution = baselines.particle_swarm(problem, seed, advance)
+    else:
+        positions = problem.layout.place(problem.layout.start)
+        solution = Solution(positions, CLOSED_FORMS[method](problem, positions))
+    seconds = time.perf_counter() - start
+    return Result(problem, method, seed, solution, grade(problem, solution), seconds)
+
+
+def _train(
+    problem: Problem, naked: bool, seed: int, training: Training, progress: Progress
+) -> Solution:
+    if not find_spec("torch"):
+        raise RtbeamError(
+            "this method needs torch: run pip install '.[train]' in rtbeam's folder, or take the "
+            "exact method"
+        )
+    from rtbeam_designer.filters.neural.training import train
+
+    schedule = schedule_for(training.schedule, problem, training.steps)
+    try:  # The exact solver only refuses an impossible spec here; training gets nothing from it.
+        check_reachable(problem, problem.layout.place(problem.layout.start))
+    except RtbeamError:
+        check_reachable(problem, search.exact(problem, 0, lambda _share: None).positions)
+    return train(
+        problem,
+        schedule,
+        naked=naked,
+        seed=seed,
+        device=training.device,
+        checkpoints=training.checkpoints,
+        progress=progress,
+    )

@@ -1,0 +1,84 @@
+"""How long and how hard to train."""
+
+import math
+from dataclasses import dataclass, replace
+
+from rtbeam.errors import RtbeamError, unknown
+from rtbeam_designer.filters.problem import Problem
+
+FIRST_CYCLE, LATER_CYCLE = 0.5, 0.125  # shares of the fast schedule's steps
+GEOMETRY_SHARE = 0.65  # of the first cycle
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    """At most: training stops early once the bounds hold and the loss no longer falls."""
+    width: int
+    blocks: int
+    update_every: int
+    """Steps between updates of the multipliers and penalties."""
+    check_every: int
+    """Steps between looks at the loss."""
+    filter_rate: float = 1e-5
+    geometry_rate: float = 1e-5
+    max_penalty: float = 1000  # the paper does not give its own
+    penalty_growth: float = 0
+    """How much the largest penalty rises with the multiplier: a steep trade-off needs more."""
+    dual_share: float = 1
+    """How much of each update a multiplier takes. Frequent full ones outrun the networks."""
+    fast: bool = False
+    """Adds cyclic rates, frequency features, a whitened residual and a loss in dB."""
+
+    @property
+    def geometry_steps(self) -> float:
+        """After these the geometry is projected onto the spacing limit, and stays."""
+        return self.steps * (FIRST_CYCLE * GEOMETRY_SHARE if self.fast else 0.9)
+
+    def rates(self, step: int) -> tuple[float, float]:
+        """Return the learning rates of FNet and GNet."""
+        if not self.fast:
+            return self.filter_rate, self.geometry_rate
+        share = step / self.steps
+        filters = _cycle(share / FIRST_CYCLE, 0.05)
+        if share >= FIRST_CYCLE:  # shorter, gentler cycles settle the last stubborn bins
+            filters = 0.15 * _cycle((share - FIRST_CYCLE) / LATER_CYCLE % 1, 0.05)
+        # The geometry's gradient means little until the filters are near their optimum.
+        geometry = _cycle((step / self.geometry_steps - 0.08) / 0.92, 0.2)
+        return self.filter_rate * filters, self.geometry_rate * geometry
+
+
+FAST = Schedule(
+    12_000, 64, 4, 20, 1500, 3e-3, 2e-3, 50, penalty_growth=20, dual_share=0.1, fast=True
+)
+# From section V of the paper; any other array gets what it gives its ring of 13.
+PAPER = {
+    "linear": Schedule(400_000, 180, 10, 10_000, 40_000),
+    "circular": Schedule(1_000_000, 40, 15, 40_000, 100_000),
+    "concentric": Schedule(600_000, 90, 10, 10_000, 80_000),
+    "disc": Schedule(800_000, 90, 10, 10_000, 80_000),
+    "fixed": Schedule(2_000_000, 180, 10, 40_000, 100_000),
+}
+
+
+def schedule_for(name: str, problem: Problem, steps: int | None = None) -> Schedule:
+    """Return the "fast" or the "paper" schedule, stretched or squeezed to at most `steps`."""
+    schedules = {"fast": FAST, "paper": PAPER[problem.spec.array.kind]}
+    if name not in schedules:
+        raise unknown("schedule", name, schedules)
+    schedule = schedules[name]
+    if steps is None:
+        return schedule
+    if steps < 8:
+        raise RtbeamError(f"training needs at least 8 steps, not {steps}")
+    share = steps / schedule.steps
+    update = schedule.update_every if schedule.fast else math.ceil(share * schedule.update_every)
+    check = round(share * schedule.check_every) or 1
+    return replace(schedule, steps=steps, update_every=update, check_every=check)
+
+
+def _cycle(share: float, rise: float) -> float:
+    """Rise from 0 to 1 over the first part, then fall to 0 along a cosine."""
+    if not 0 <= share <= 1:
+        return 0.0
+    return min(share / rise, 0.5 + 0.5 * math.cos(math.pi * max(0, share - rise) / (1 - rise)))

@@ -1,0 +1,138 @@
+"""One step of training after another, with all state in one dictionary."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from rtbeam_designer.filters.neural.lagrangian import Bounds
+from rtbeam_designer.filters.neural.model import Design, Model
+from rtbeam_designer.filters.neural.schedules import FIRST_CYCLE, Schedule
+from rtbeam_designer.filters.problem import FAR_DB, Problem
+from rtbeam_designer.filters.spacing import gaps
+
+MAX_GRADIENT_NORM = 5.0
+INSET_DB = 0.003  # training aims this far inside each bound, so that its last jitter stays within
+YIELD_PRICE = 200.0  # the dB of WNG that a dB of missed directivity is worth, at most
+OVERLAP_PRICE = 3.0
+NAKED_SPEEDUP = 10.0  # a network's many weights move its output that much further in a step
+SETTLED_DB = 0.01  # the bounds count as met within this
+LEAST_FALL = 0.002  # of the loss between two checks, in dB
+
+
+class Trainer(nn.Module):
+    high: Tensor
+
+    def __init__(self, problem: Problem, schedule: Schedule, *, naked: bool, device: str) -> None:
+        super().__init__()
+        self._problem, self._schedule = problem, schedule
+        self._speedup = NAKED_SPEEDUP if naked else 1.0
+        self.model = Model(problem, schedule, naked=naked)
+        shape = len(problem.looks), len(problem.frequencies)
+        self.directivity = Bounds(shape, schedule, YIELD_PRICE)
+        self.floor = Bounds(shape, schedule, math.inf)
+        self.register_buffer("high", torch.tensor(problem.high))
+        self.to(device)
+        self._networks = [
+            list(net.parameters()) for net in (self.model.filters, self.model.geometry)
+        ]
+        self.optimiser = torch.optim.Adam(
+            [{"params": net} for net in self._networks],
+            betas=(0.9, 0.99 if schedule.fast else 0.999),
+            fused=True,
+        )
+        self.steps = 0
+        self._last_loss = math.inf
+        self.is_done = False
+
+    def get_extra_state(self) -> dict[str, Any]:
+        return {
+            "optimiser": self.optimiser.state_dict(),
+            "counts": (self.steps, self._last_loss, self.is_done),
+        }
+
+    def set_extra_state(self, state: dict[str, Any]) -> None:
+        self.optimiser.load_state_dict(state["optimiser"])
+        self.steps, self._last_loss, self.is_done = state["counts"]
+
+    @torch.no_grad()
+    def design(self) -> Design:
+        design: Design = self.model(self.model.residual())
+        return design
+
+    def step(self) -> None:
+        schedule, model = self._schedule, self.model
+        for group, rate in zip(
+            self.optimiser.param_groups, schedule.rates(self.steps), strict=True
+        ):
+            group["lr"] = rate * self._speedup
+        self.optimiser.zero_grad()
+        residual = model.residual()
+        design = model(residual)
+        loss = self._balanced_loss(design, residual) if schedule.fast else self._papers_loss(design)
+        if not model.is_frozen and not self._problem.layout.shares:
+            overlap = (1 - gaps(design.positions) / self._problem.layout.min_spacing).relu()
+            loss = loss + OVERLAP_PRICE * (overlap**2).sum() / self._problem.layout.count
+        torch.autograd.backward(loss)
+        for network in self._networks:
+            nn.utils.clip_grad_norm_(network, MAX_GRADIENT_NORM, foreach=True)
+        self.optimiser.step()
+        self.steps += 1
+        if self.steps % schedule.update_every == 0:
+            self.directivity.update(design.directivity, *self._bounds())
+            self.floor.update(design.wng, self._problem.floor + INSET_DB, FAR_DB)
+            if not model.is_frozen:
+                model.adapt(0.1)
+        if self.steps % schedule.check_every == 0:
+            self._check(design)
+        self.is_done |= self.steps >= schedule.steps
+        if not model.is_frozen and (self.is_done or self.steps >= schedule.geometry_steps):
+            model.freeze()
+
+    def _bounds(self) -> tuple[Tensor, Tensor]:
+        inset = ((self.high - self.model.low) / 2).clamp(max=INSET_DB)
+        bounds = self.model.low + inset, self.high - inset
+        low, high = (torch.where(self.model.soft_nulls, FAR_DB, bound) for bound in bounds)
+        return low, high
+
+    def _penalties(self, design: Design) -> Tensor:
+        floor: Tensor = self.floor(design.wng, self._problem.floor + INSET_DB, FAR_DB)
+        directivity: Tensor = self.directivity(design.directivity, *self._bounds())
+        return floor + directivity
+
+    def _papers_loss(self, design: Design) -> Tensor:
+        """Equation (33)."""
+        return self._penalties(design).sum() - (10 ** (design.wng / 10)).mean()
+
+    def _balanced_loss(self, design: Design, residual: Tensor) -> Tensor:
+        """Return a loss with the same optimum, in which FNet gives every bin the same attention.
+
+        The bins' filters are independent, so each bin's loss can be put in dB and scaled at will.
+        The geometry is shared, and sees each bin by what it adds to the merit.
+        """
+        per_wng, per_miss = self._problem.prices
+        with torch.no_grad():
+            price = self.directivity.multiplier.abs()
+            worth = per_wng * math.log(10) / 10 * 10 ** (design.wng / 10) + 1e-12
+            yields = (price >= 0.9 * YIELD_PRICE) | ((self.floor.multiplier < 0) & (price > 1))
+            worth += per_miss / price.clamp(min=1) * (yields & ~self.model.soft_nulls)
+            attention = 1 / (1 + price + self.floor.multiplier.abs())
+        scale = (attention / worth)[..., None]
+        residual.register_hook(lambda gradient: gradient * scale)  # type: ignore[no-untyped-call]
+        reward = 0 if self._problem.wants_most_directivity else design.wng
+        return (worth * (self._penalties(design) - reward)).mean()
+
+    @torch.no_grad()
+    def _check(self, design: Design) -> None:
+        """Stop early if the bounds hold and the objective has stopped improving."""
+        problem = self._problem
+        low, high = self._bounds()
+        missed = (design.directivity - design.directivity.clamp(low, high)).abs() > SETTLED_DB
+        yields = (design.wng < problem.floor + SETTLED_DB) | (low >= FAR_DB - 1)
+        holds = (~missed | yields).all() and design.wng.min() > problem.floor - SETTLED_DB
+        gain = design.directivity if problem.wants_most_directivity else design.wng
+        loss = -float(gain.mean())
+        may_stop = not self._schedule.fast or self.steps >= FIRST_CYCLE * self._schedule.steps
+        self.is_done = bool(holds and may_stop and loss > self._last_loss - LEAST_FALL)
+        self._last_loss = loss

@@ -1,0 +1,173 @@
+"""The globally optimal filter in every bin, for a given geometry.
+
+Minimising h^H h with h^H d = 1 and h^H Gamma h held at a bound is a trust-region problem, whose
+solution is h ~ (Gamma + loading I)^-1 d. A positive loading raises DF above that of delay-and-sum
+and a negative one lowers it. Nulls restrict h to a subspace, where the problem is the same.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rtbeam import acoustics
+from rtbeam.axes import Complex, Real
+from rtbeam.beam.weights import Superdirective, least_loading, times
+from rtbeam.jit import kernel
+from rtbeam_designer.filters.problem import Problem, gains
+
+TINY_LOADING = 1e-12  # rounding errors in Gamma's eigenvalues are a thousand times smaller
+# In symmetric arrays d can be orthogonal to a top mode, or the top modes can be equal. The
+# optimum then needs a mode that the formula leaves out; a nudge of this size lets it in.
+NUDGE = 1e-5
+MET_DB = 1e-3  # the solution meets a bound to within this, unless it cannot
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """All but the weights are (look, frequency); gains are in dB."""
+
+    weights: Complex
+    directivity: Real
+    wng: Real
+    loading: Real
+    soft_nulls: NDArray[np.bool_]
+    """True where exact nulls would break the WNG floor, so they are as deep as it allows."""
+
+
+def solve(problem: Problem, positions: Real) -> Optimum:
+    steering, coherence = problem.steering(positions), problem.coherence(positions)
+    values, vectors = _modes(problem, positions, coherence)
+    modes = times(vectors.mT.conj(), steering)
+    modes[..., -2:] += NUDGE * (abs(modes[..., -2:]) < NUDGE / 2)
+    values = values.clip(0)
+    values[:, -1] *= 1 + NUDGE
+    loading = _loading(problem, values, modes.real**2 + modes.imag**2)
+    shares = modes / (values + loading[..., None])
+    _keep_smooth(shares, modes, vectors, abs(values + loading[..., None]) < 1e-4 * values)
+    weights = times(vectors, shares)
+    soft = np.zeros(loading.shape, bool)
+    if len(problem.null_vectors):
+        soft = acoustics.decibels(np.vecdot(modes, modes).real) < problem.floor
+        nulls = problem.steering(positions, problem.null_vectors)
+        unwanted = np.einsum("kfm,kfn->fmn", nulls, nulls.conj())
+        deepest = Superdirective(unwanted, loading=TINY_LOADING, min_wng_db=problem.floor)
+        for look in np.flatnonzero(soft.any(axis=1)):
+            weights[look, soft[look]] = deepest(steering[look])[soft[look]]
+    weights = acoustics.distortionless(weights, steering)
+    return Optimum(weights, *gains(weights, steering, coherence), loading, soft)
+
+
+def _keep_smooth(
+    shares: Complex, modes: Complex, vectors: Real | Complex, free: NDArray[np.bool_]
+) -> None:
+    """Turn the part of h in the `free` modes, whose phase is arbitrary, to match the bin below.
+
+    Left to chance it would flip from bin to bin, which no STFT or FIR filter can follow.
+    """
+    last_place, last = None, np.zeros(0)
+    for look, row in np.argwhere(free.any(axis=-1)).tolist():
+        part, seen = shares[look, row] * free[look, row], modes[look, row] * free[look, row]
+        if np.linalg.norm(seen) > 1e-4:  # what d sees of these modes is not arbitrary
+            part -= seen * np.vdot(seen, part) / np.vdot(seen, seen)
+        if last_place == (look, row - 1):
+            turn = np.exp(1j * np.angle(np.vdot(vectors[row] @ part, last)))
+            shares[look, row] += (turn - 1) * part
+            part *= turn
+        last_place, last = (look, row), vectors[row] @ part
+
+
+def _modes(problem: Problem, positions: Real, coherence: Real) -> tuple[Real, Real | Complex]:
+    """Return Gamma's eigenvalues and eigenvectors among the filters that have the nulls."""
+    if not len(problem.null_vectors):
+        return np.linalg.eigh(coherence)
+    nulls = problem.steering(positions, problem.null_vectors).transpose(1, 2, 0)
+    basis, strengths, _ = np.linalg.svd(nulls)
+    rank = (strengths > 1e-11).sum(axis=1).max()  # mirror images are one null
+    free = basis[..., rank:]
+    values, vectors = np.linalg.eigh(free.mT.conj() @ coherence @ free)
+    return values, free @ vectors
+
+
+def _loading(problem: Problem, values: Real, energy: Real) -> Real:
+    """Walk from delay-and-sum until DF reaches its bound or WNG its floor."""
+    shape, floor = energy.shape[:-1], 10 ** (problem.floor / 10)
+    low, high = (np.tile(10 ** (bound / 10), len(energy)) for bound in (problem.low, problem.high))
+    values, energy = np.tile(values, (len(energy), 1)), energy.reshape(len(low), -1)
+    plain = energy.sum(axis=1) ** 2 / (np.vecdot(energy, values) + 1e-300)
+    loading = np.full(len(low), np.inf)
+    up, down = plain < low, (plain > high) & (values.shape[1] > 1)
+    loading[up] = least_loading(values[up], energy[up], TINY_LOADING, floor, low[up])
+    loading[down] = _negative_loading(values[down], energy[down], floor, high[down])
+    return loading.clip(max=1e12).reshape(shape)
+
+
+@kernel
+def _negative_loading(values: Real, energy: Real, min_wng: float, min_df: Real) -> Real:
+    """Return the loading that lowers DF to `min_df`, or as far as `min_wng` allows.
+
+    The path passes minus the top eigenvalue, where h is that mode alone, and ends before the
+    second, where h^H d changes sign and DF is zero.
+    """
+    loading = np.empty(len(values))
+    for row in range(len(values)):
+        top = values[row, -1]
+        valid, beyond = 0.0, 1 / values[row, -2]  # both are -1 / loading
+        for _ in range(64):
+            trial = (valid + beyond) / 2
+            gain = white = diffuse = 0.0
+            for mode in range(values.shape[1]):
+                inverse = 1 / (1 - trial * values[row, mode] + 1e-100)
+                gain += energy[row, mode] * inverse
+                white += energy[row, mode] * inverse * inverse
+                diffuse += energy[row, mode] * inverse * inverse * values[row, mode]
+            on_path = (gain < 0) == (trial * top > 1)
+            if on_path and gain * gain >= max(min_wng * white, min_df[row] * diffuse):
+                valid = trial
+            else:
+                beyond = trial
+        loading[row] = -1 / max(valid, 1e-12)
+    return loading
+
+
+def merit_gradient(problem: Problem, positions: Real, best: Optimum) -> Real:
+    """Return d merit / d positions, (mic, 3), with the filters staying optimal.
+
+    By the envelope theorem, loading * d(h^H h) + d(h^H Gamma h) is the change that moving the
+    microphones makes with h held. One of the two terms is pinned at its bound, and the other
+    takes all of that change. In a bin whose bound is out of reach, only DF's change is counted.
+    """
+    weights, loading = best.weights, best.loading
+    per_wng, per_miss = problem.prices
+    side = np.sign(np.clip(best.directivity, problem.low, problem.high) - best.directivity)
+    side *= problem.miss(best.directivity) > MET_DB
+    by_directivity = -side * per_miss * 10 / np.log(10) * 10 ** (best.directivity / 10)
+    by_wng = -per_wng * 10 ** (best.wng / 5) / loading
+    price = np.where(side, by_directivity, by_wng) * ~best.soft_nulls / side.size
+
+    wavenumbers = 2 * np.pi * problem.frequencies / problem.speed
+    offsets = positions[:, None] - positions
+    squared = np.vecdot(offsets, offsets) + 1e-30
+    coherence = problem.coherence(positions)
+    slope = np.cos(wavenumbers[:, None, None] * np.sqrt(squared)) - coherence
+    slope /= squared + 1e-14
+    by_bin = weights.transpose(1, 0, 2)
+    products = ((by_bin.mT.conj() * price.T[:, None]) @ by_bin).real
+    gradient = 2 * np.einsum("mn,mnx->mx", (slope * products).sum(axis=0), offsets)
+
+    # (Gamma + loading I) h is the sum of the constraints' steering vectors times their multipliers.
+    pull = times(coherence, weights) + loading[..., None] * weights
+    look = problem.steering(positions)
+    parts = look * np.vecdot(weights, pull)[..., None]
+    pushes = [(parts, problem.look_vectors)]
+    if len(problem.null_vectors):
+        nulls = problem.steering(positions, problem.null_vectors)
+        multipliers = times(np.linalg.pinv(nulls.transpose(1, 2, 0), 1e-12), pull - parts)
+        for null, vector, multiplier in zip(
+            nulls, problem.null_vectors, multipliers.T, strict=True
+        ):
+            pushes.append((null * multiplier.T[..., None], np.tile(vector, (len(look), 1))))
+    for part, directions in pushes:
+        turning = (weights.conj() * part).imag * (price * wavenumbers)[..., None]
+        gradient += 2 * turning.sum(axis=1).T @ directions
+    return np.asarray(gradient)

@@ -1,0 +1,196 @@
+"""A spec as numbers: what every design method is asked to solve."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from rtbeam import acoustics
+from rtbeam.acoustics import Array
+from rtbeam.array import MicArray
+from rtbeam.axes import Complex, Real
+from rtbeam.directions import from_angles
+from rtbeam.documents import find
+from rtbeam.errors import RtbeamError
+from rtbeam.stft import HOP_SECONDS, HOPS_PER_FRAME
+from rtbeam_designer.filters.layouts import Fixed, Layout, Line, layout_of
+from rtbeam_designer.filters.spacing import make_room
+from rtbeam_designer.spec import BandTable, Spec
+
+SPECS = Path(__file__).parents[1] / "specs"
+FAR_DB = 200.0  # stands for an infinite bound
+LOWEST_WNG_DB = -100.0  # with no floor; under this, rounding errors show in the directivity
+MAX_FREQUENCIES, MAX_WEIGHTS = 2000, 4_000_000
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Maximise mean WNG with DF between `low` and `high`, or DF itself; keep WNG over `floor`.
+
+    All bounds are in dB. Where they conflict the floor holds, and directivity yields.
+    """
+
+    spec: Spec
+    name: str
+    files: tuple[Path, ...]
+    layout: Layout
+    frequencies: Real
+    looks: Real
+    """(look, 2): azimuth and elevation."""
+    low: Real
+    high: Real
+    """Both (frequency,)."""
+    floor: float
+    prices: tuple[float, float]
+    """What a geometry's merit gains per unit of WNG, and loses per dB that DF misses."""
+
+    @property
+    def wants_most_directivity(self) -> bool:
+        return self.spec.goal.directivity_db is None
+
+    @property
+    def speed(self) -> float:
+        return self.spec.speed_of_sound
+
+    @cached_property
+    def look_vectors(self) -> Real:
+        return from_angles(*self.looks.T)
+
+    @cached_property
+    def null_vectors(self) -> Real:
+        return from_angles(*np.reshape(self.spec.goal.nulls, (-1, 2)).T)
+
+    def steering(self, positions: Real, directions: Real | None = None) -> Complex:
+        """Return (direction, frequency, mic), by default for the looks."""
+        towards = self.look_vectors if directions is None else directions
+        return np.asarray(
+            acoustics.steering_vector(positions, self.frequencies, towards, speed=self.speed)
+        )
+
+    def coherence(self, positions: Real) -> Real:
+        return np.asarray(
+            acoustics.diffuse_coherence(positions, self.frequencies, speed=self.speed)
+        )
+
+    def gains(self, positions: Real, weights: Complex) -> tuple[Real, Real]:
+        """Return DF and WNG in dB, both (look, frequency)."""
+        return gains(weights, self.steering(positions), self.coherence(positions))
+
+    def miss(self, directivity: Real) -> Real:
+        """Return by how many dB each DF lies outside its bounds."""
+        return np.maximum(0, np.maximum(self.low - directivity, directivity - self.high))
+
+    def merit(self, directivity: Real, wng: Real) -> float:
+        """Return what the geometry searches maximise, from DF and WNG in dB."""
+        per_wng, per_miss = self.prices
+        if self.wants_most_directivity:
+            return float(per_miss * directivity.mean())
+        return float(np.mean(per_wng * 10 ** (wng / 10) - per_miss * self.miss(directivity)))
+
+    def at_frequencies(self, frequencies: Real) -> "Problem":
+        low, high = (np.interp(frequencies, self.frequencies, b) for b in (self.low, self.high))
+        return replace(self, frequencies=frequencies, low=low, high=high)
+
+    def at_first_look(self) -> "Problem":
+        return replace(self, looks=self.looks[:1])
+
+    def thinned(self, most: int) -> "Problem":
+        """Return the problem on at most so many of its frequencies, evenly spread."""
+        picks = ((np.arange(most) + 0.5) * len(self.frequencies) / most).astype(int)
+        return self.at_frequencies(self.frequencies[np.unique(picks)])
+
+
+def gains(weights: Array, steering: Array, coherence: Array) -> tuple[Array, Array]:
+    """Return DF and WNG in dB."""
+    directivity = acoustics.directivity_factor(weights, steering, coherence)
+    return acoustics.decibels(directivity), acoustics.decibels(
+        acoustics.white_noise_gain(weights, steering)
+    )
+
+
+def mean_db(decibels: Real) -> float:
+    """Return the mean of power ratios, all in dB."""
+    return float(acoustics.decibels(np.mean(10 ** (decibels / 10), keepdims=True)).item())
+
+
+def shipped_specs() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(SPECS.glob("*.toml"))}
+
+
+def load_problem(spec: str | Path | Spec | Problem) -> Problem:
+    """Return the problem of a spec, a TOML file or a shipped spec's name."""
+    if isinstance(spec, Problem):
+        return spec
+    if isinstance(spec, Spec):
+        return _problem(spec, None)
+    path = find("spec", spec, shipped_specs())
+    parsed = Spec.read_toml(path)
+    try:
+        return _problem(parsed, path)
+    except RtbeamError as error:
+        raise RtbeamError(f"{path}: {error}") from None
+
+
+def _problem(spec: Spec, path: Path | None) -> Problem:
+    layout = layout_of(spec.array, path.parent if path else Path())
+    frequencies = _frequencies(spec.band)
+    looks = np.array(spec.look, float) if spec.look else _all_round(spec, layout)
+    if (size := len(looks) * len(frequencies) * layout.count) > MAX_WEIGHTS:
+        raise RtbeamError(
+            f"looks x frequencies x microphones is {size}, and the limit is {MAX_WEIGHTS}; "
+            "raise the band's step or take fewer looks"
+        )
+    if spec.goal.min_wng_db > (best := 10 * math.log10(layout.count)):
+        raise RtbeamError(
+            f"min_wng_db is {spec.goal.min_wng_db:g}, but {layout.count} microphones reach at most "
+            f"{math.floor(100 * best) / 100} dB"
+        )
+    if len(spec.goal.nulls) >= layout.count:
+        raise RtbeamError(f"{layout.count} microphones can make at most {layout.count - 1} nulls")
+    make_room(layout)
+    if not spec.array.optimise:
+        layout = Fixed(MicArray(layout.place(layout.start)))
+    rows = np.array(spec.goal.directivity_db or [(0, FAR_DB, FAR_DB)], float)
+    low, high = (np.interp(frequencies, rows[:, 0], b.clip(-FAR_DB, FAR_DB)) for b in rows.T[1:])
+    floor = max(spec.goal.min_wng_db, LOWEST_WNG_DB)
+    # A perfect design has a merit of about 1. A miss costs so much that DF comes first.
+    prices = (1 / layout.count, 1.0) if spec.goal.directivity_db else (0.0, 0.1)
+    files = path, layout.array.file if isinstance(layout, Fixed) else None
+    name = spec.name or (path.stem if path else "design")
+    problem = Problem(
+        spec, name, tuple(filter(None, files)), layout, frequencies, looks, low, high, floor, prices
+    )
+    _check_nulls(problem)
+    return problem
+
+
+def _frequencies(band: BandTable) -> Real:
+    if band.step is None:  # the runtime's bins
+        step = 1 / (HOP_SECONDS * HOPS_PER_FRAME)
+        bins = step * np.arange(math.ceil(band.low / step), math.floor(band.high / step) + 1)
+        return bins if len(bins) else np.unique([band.low, band.high])
+    count = math.floor((band.high - band.low) / band.step + 1e-9) + 1
+    if count > MAX_FREQUENCIES:
+        raise RtbeamError(f"the band has {count} steps, and the limit is {MAX_FREQUENCIES}")
+    return band.low + band.step * np.arange(count, dtype=float)
+
+
+def _all_round(spec: Spec, layout: Layout) -> Real:
+    end = 180 + 1e-9 if isinstance(layout, Line) else 360 - 1e-9  # a line mirrors the other half
+    azimuths = np.arange(0, end, spec.look_step)
+    return np.stack([azimuths, np.full_like(azimuths, spec.look_elevation)], axis=1)
+
+
+def _check_nulls(problem: Problem) -> None:
+    layout = problem.layout
+    span: Real = np.eye(3)[: 1 if layout.shares else 2]
+    if isinstance(layout, Fixed):
+        span = layout.array.span
+    apart = np.linalg.norm((problem.look_vectors[:, None] - problem.null_vectors) @ span.T, axis=-1)
+    for look, null in np.argwhere(apart < 1e-3):
+        raise RtbeamError(
+            f"this array cannot tell the null at {list(problem.spec.goal.nulls[null])} from the "
+            f"look at {problem.looks[look].tolist()}; move one of them"
+        )

@@ -1,0 +1,92 @@
+"""The exact method: optimal filters, on the best geometry that a multi-start search finds."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rtbeam.axes import Real
+from rtbeam_designer.filters.optimum import MET_DB, Optimum, merit_gradient, solve
+from rtbeam_designer.filters.problem import LOWEST_WNG_DB, Problem
+from rtbeam_designer.filters.solution import Progress, Solution, Stage
+from rtbeam_designer.filters.spacing import descend, project
+
+STARTS = 40
+# Each round refines the best quarter of the last: (frequencies, evaluations for each start).
+ROUNDS = (26, 100), (80, 120), (260, 120)
+INSISTENCE = 30.0  # in a second search, how much more a miss costs that the floor does not excuse
+
+
+class _Standing(NamedTuple):
+    is_feasible: bool
+    """Whether every miss is the floor's doing."""
+    merit: float
+    parameters: Real
+    optimum: Optimum
+
+
+def exact(problem: Problem, seed: int, progress: Progress) -> Solution:
+    layout, rng = problem.layout, np.random.default_rng(seed)
+    best = _standing(problem, layout.start)
+    history: list[Stage] = []
+    if len(layout.start):
+        best = _search([problem], best, rng, history, progress)
+        if not best.is_feasible and problem.low.max() <= 20 * math.log10(layout.count):
+            # The first search may have traded these bins for others that yield in any case.
+            bins = problem.frequencies[(best.optimum.wng > problem.floor + MET_DB).any(axis=0)]
+            strict = problem.at_frequencies(bins if len(bins) else problem.frequencies)
+            strict = replace(
+                strict, low=strict.low + 0.005, floor=LOWEST_WNG_DB, prices=(0, INSISTENCE)
+            )
+            best = _search([problem, strict], best, rng, history, lambda _share: None)
+    return Solution(layout.place(best.parameters), best.optimum.weights, history)
+
+
+def _search(
+    terms: list[Problem],
+    best: _Standing,
+    rng: np.random.Generator,
+    history: list[Stage],
+    progress: Progress,
+) -> _Standing:
+    """Climb the sum of the terms' merits from many starts, and judge the results by the first."""
+    problem, layout = terms[0], terms[0].layout
+    # Fewer starts where each costs more, but never a number that depends on the clock.
+    effort = max(1, layout.count / 16) ** 2 * (1 + (len(problem.looks) - 1) / 16)
+    effort *= len(terms) * (2 if len(problem.null_vectors) else 1)
+    field = [best.parameters, *(layout.draw(rng) for _ in range(int(STARTS / effort) - 1))]
+    for most, evaluations in ROUNDS:
+        thinned, ranked = [term.thinned(most) for term in terms], []
+        for parameters in field:
+            ranked.append(_standing(problem, _climb(thinned, parameters, evaluations)))
+            best = max(best, ranked[-1], key=lambda standing: standing[:2])
+            history.append(
+                Stage(len(history) + 1, best.optimum.directivity[0], best.optimum.wng[0])
+            )
+            progress(1 / len(ROUNDS) / len(field))
+        ranked.sort(key=lambda standing: standing[:2], reverse=True)
+        field = [standing.parameters for standing in ranked[: max(1, len(ranked) // 4)]]
+    return best
+
+
+def _climb(terms: list[Problem], parameters: Real, evaluations: int) -> Real:
+    def cost(positions: Real) -> tuple[float, Real]:
+        value, gradient = 0.0, np.zeros_like(positions)
+        for term in terms:
+            best = solve(term, positions)
+            value -= term.merit(best.directivity, best.wng)
+            gradient -= merit_gradient(term, positions, best)
+        return value, gradient
+
+    layout = terms[0].layout
+    return project(layout, descend(layout, cost, parameters, evaluations))
+
+
+def _standing(problem: Problem, parameters: Real) -> _Standing:
+    best = solve(problem, problem.layout.place(parameters))
+    yields = best.wng < problem.spec.goal.min_wng_db + MET_DB
+    is_feasible = (
+        problem.wants_most_directivity or ((problem.miss(best.directivity) < MET_DB) | yields).all()
+    )
+    return _Standing(bool(is_feasible), problem.merit(best.directivity, best.wng), parameters, best)

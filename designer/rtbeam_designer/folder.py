@@ -1,0 +1,66 @@
+"""Writing a design's folder."""
+
+import json
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+
+from rtbeam.array import to_json
+from rtbeam.errors import RtbeamError
+from rtbeam.outputs import check_distinct, staged
+from rtbeam_designer import export
+from rtbeam_designer.filters.problem import Problem
+from rtbeam_designer.report import Report
+
+UNCONVERGED = "unconverged"
+FILES = (
+    "design.npz",
+    "design.onnx",
+    "fir.wav",
+    "fir.h",
+    "geometry.json",
+    "positions.csv",
+    "positions.xml",
+    "report.txt",
+    "report.json",
+    "report.png",
+)
+
+
+def check_folder(folder: Path, problem: Problem | None = None) -> None:
+    """Refuse, before any long work, a folder that could not take the results."""
+    if file := next((path for path in (folder, *folder.parents) if path.is_file()), None):
+        raise RtbeamError(f"{file} is a file; name a folder for the results")
+    check_distinct([folder / name for name in FILES], problem.files if problem else ())
+
+
+def save(report: Report, folder: str | Path) -> Path:
+    """Write all forms of a design, and return where.
+
+    A run that did not converge goes to a subfolder, and leaves an earlier design as it was.
+    """
+    result, design = report.result, report.result.design
+    target = Path(folder, UNCONVERGED if result.status == "not converged" else "")
+    check_folder(target, result.problem)
+    warnings = "".join(f"\nwarning: {warning}" for warning in result.grade.warnings)
+    contents = (
+        export.as_npz(design),
+        export.as_onnx(design, report.rate),
+        export.as_wav(report.taps, report.rate),
+        export.as_c_header(design, report.taps, report.rate),
+        f"{to_json(result.array)}\n".encode(),
+        export.as_csv(design),
+        export.as_acoular_xml(design),
+        f"{report.text()}{warnings}\n".encode(),
+        json.dumps(report.figures).encode(),
+        report.picture(),
+    )
+    write_together(target, dict(zip(FILES, contents, strict=True)))
+    return target
+
+
+def write_together(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Replace no file until all have been written."""
+    with ExitStack() as stack:
+        for name, contents in files.items():
+            stack.enter_context(staged(folder / name)).write_bytes(contents)

@@ -1,0 +1,140 @@
+"""The panels of the reports. Each draws on the axes that it is given."""
+
+import io
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from rtbeam import acoustics
+from rtbeam.axes import Complex, Real
+from rtbeam.directions import from_angles
+from rtbeam_designer.filters.problem import FAR_DB, Problem, mean_db
+from rtbeam_designer.filters.solution import Stage
+
+# Okabe and Ito's palette, whose colours stay distinct with colour blindness.
+COLOURS = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#555555"
+AZIMUTHS = np.arange(-180.0, 181)
+PATTERN_FLOOR_DB = -40
+
+
+def sheet(title: str, rows: int, columns: int) -> Figure:
+    figure = Figure(figsize=(5.2 * columns, 3.9 * rows + 0.4), layout="constrained")
+    figure.suptitle(title, fontsize=14, parse_math=False)
+    return figure
+
+
+def as_png(figure: Figure) -> bytes:
+    figure.savefig(file := io.BytesIO(), format="png", dpi=90)
+    return file.getvalue()
+
+
+def geometry(axes: Axes, positions: Real, look: Real, title: str = "Geometry") -> None:
+    """Draw the microphones from above, or from the side if that shows more, with the look."""
+    size = np.ptp(positions, axis=0)
+    shown = [0, 1] if size[2] <= size[:2].min() + 1e-9 else [int(size[:2].argmax()), 2]
+    plan, reach = 1000 * positions[:, shown], 1000 * size.max()
+    axes.scatter(plan[:, 0], plan[:, 1], color=COLOURS[0], s=22, zorder=3)
+    gaps = np.linalg.norm(plan[:, None] - plan, axis=-1) + reach * np.eye(len(plan))
+    for number, point in enumerate(plan):
+        if gaps[number].min() > 0.04 * reach or number in (0, len(plan) - 1):
+            axes.annotate(
+                str(number + 1), point, (0, 5), textcoords="offset points", ha="center", size=8
+            )
+    tail = plan.mean(axis=0) - [0, 0.15 * reach * (size[shown[1]] < 1e-9)]
+    tip = tail + 0.3 * reach * from_angles(*look)[shown]
+    axes.annotate("", tip, tail, arrowprops={"arrowstyle": "->", "color": COLOURS[4]})
+    axes.update_datalim([tail, tip])
+    axes.set(title=title, xlabel=f"{'xyz'[shown[0]]} (mm)", ylabel=f"{'xyz'[shown[1]]} (mm)")
+    axes.set_aspect("equal", "datalim")
+    axes.margins(0.1)
+    axes.grid(alpha=0.3)
+
+
+def against_frequency(axes: Axes, problem: Problem, curves: Mapping[str, Real], label: str) -> None:
+    """Draw curves (frequency,) in dB. The first is the subject, and goes on top."""
+    marker = "o" if len(problem.frequencies) < 4 else None
+    for index, ((name, curve), colour) in enumerate(zip(curves.items(), cycle(COLOURS))):
+        width, order = (2.4, 3) if index == 0 else (1.2, 2)
+        axes.plot(
+            problem.frequencies,
+            curve,
+            color=colour,
+            lw=width,
+            zorder=order,
+            label=name,
+            marker=marker,
+        )
+    axes.set(xscale="log", xlabel="Frequency (Hz)", ylabel=f"{label} (dB)")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda hertz, _: f"{hertz:g}"))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.grid(alpha=0.3)
+
+
+def directivity(axes: Axes, problem: Problem, curves: Mapping[str, Real]) -> None:
+    against_frequency(axes, problem, curves, "DF")
+    bottom, top = axes.get_ylim()
+    if not problem.wants_most_directivity and (problem.high - problem.low).min() < 2 * FAR_DB:
+        axes.fill_between(
+            problem.frequencies, problem.low, problem.high, color="0.85", label="goal"
+        )
+    axes.set(title="Directivity", ylim=(max(bottom, -5), top))
+    axes.legend(fontsize=8)
+
+
+def white_noise_gain(axes: Axes, problem: Problem, curves: Mapping[str, Real]) -> None:
+    against_frequency(axes, problem, curves, "WNG")
+    bottom, top = axes.get_ylim()
+    if problem.floor > bottom:
+        axes.axhline(problem.floor, color="0.4", ls=":", label="floor")
+    axes.set(
+        title="White noise gain", ylim=(max(bottom, next(iter(curves.values())).min() - 25), top)
+    )
+    axes.legend(fontsize=8)
+
+
+def pattern_of(problem: Problem, positions: Real, weights: Complex) -> Real:
+    """Return the first look's gain (azimuth, frequency) in dB, at AZIMUTHS from that look."""
+    azimuth, elevation = problem.looks[0]
+    directions = from_angles(azimuth + AZIMUTHS, elevation)
+    rows = [
+        acoustics.beampattern(weights[0], positions, problem.frequencies, part, speed=problem.speed)
+        for part in np.array_split(directions, 12)
+    ]
+    return np.asarray(acoustics.decibels(np.concatenate(rows))).clip(PATTERN_FLOOR_DB)
+
+
+def polar(axes: Axes, problem: Problem, patterns: Mapping[str, Real], title: str) -> None:
+    for (name, gains), colour in zip(patterns.items(), cycle(COLOURS)):
+        axes.plot(np.radians(problem.looks[0, 0] + AZIMUTHS), gains, color=colour, label=name)
+    top = max(3, *(gains.max() for gains in patterns.values()))
+    axes.set(title=title, ylim=(PATTERN_FLOOR_DB, top), yticks=[-30, -20, -10, 0])
+    axes.legend(fontsize=8, loc="upper left", bbox_to_anchor=(1.05, 1))
+
+
+def heat_map(
+    axes: Axes, x: Real, y: Real, values: Real, label: str, limits: Sequence[float]
+) -> None:
+    mesh = axes.pcolormesh(x, y, values, vmin=limits[0], vmax=limits[1], shading="nearest")
+    axes.figure.colorbar(mesh, ax=axes, label=label)
+
+
+def convergence(axes: Axes, problem: Problem, history: Sequence[Stage], unit: str) -> None:
+    steps = [stage.step for stage in history]
+    axes.plot(steps, [mean_db(stage.wng) for stage in history], color=COLOURS[0])
+    axes.set(title="Convergence", xlabel=unit)
+    axes.set_ylabel("Mean WNG (dB)", color=COLOURS[0])
+    other = axes.twinx()
+    if problem.wants_most_directivity:
+        other.plot(steps, [stage.directivity.mean() for stage in history], color=COLOURS[4])
+        other.set_ylabel("Mean DF (dB)", color=COLOURS[4])
+    else:
+        other.plot(steps, [problem.miss(s.directivity).max() for s in history], color=COLOURS[4])
+        other.set_ylabel("DF's worst miss (dB)", color=COLOURS[4])
+        other.set_yscale("symlog", linthresh=0.01)
+        other.set_ylim(0, max(1, other.get_ylim()[1]))
+    axes.grid(alpha=0.3)

@@ -1,0 +1,203 @@
+"""A design's report: a few lines of text, the figures as data, and a sheet of plots."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rtbeam import acoustics
+from rtbeam.axes import Real
+from rtbeam.stft import Framing
+from rtbeam_designer import export, plots
+from rtbeam_designer.filters import baselines
+from rtbeam_designer.filters.methods import Result
+from rtbeam_designer.filters.problem import gains, mean_db
+from rtbeam_designer.filters.spacing import gaps
+from rtbeam_designer.filters.tolerance import PERCENTILES, spread
+
+STATUS = {
+    "met": "the goal is met",
+    "baseline": "this baseline does not aim at the goal, and misses it",
+    "not converged": "NOT CONVERGED",
+}
+STEP_UNITS = {"exact": "Local search", "pso": "Evaluation"}
+
+
+class Report:
+    def __init__(self, result: Result) -> None:
+        self.result, self._problem, self._grade = result, result.problem, result.grade
+        self._positions = result.solution.positions
+        table = result.problem.spec.export
+        self.rate = table.rate or (16000 if self._problem.frequencies[-1] <= 8000 else 48000)
+        self.taps = export.fir_taps(
+            result.design, self.rate, table.taps or Framing.at(self.rate).frame
+        )
+        self._spread = spread(result.problem, result.solution)
+
+    @cached_property
+    def figures(self) -> dict[str, Any]:
+        result, grade = self.result, self._grade
+        return {
+            "name": self._problem.name,
+            "method": result.method,
+            "seed": result.seed,
+            "status": result.status,
+            "faults": grade.faults,
+            "warnings": grade.warnings,
+            "seconds": round(result.seconds, 3),
+            "mean_wng_db": mean_db(grade.wng),
+            "mean_directivity_db": float(grade.directivity.mean()),
+            "gap_to_exact_db": grade.gap,
+            "between_steps_db": self._between_steps(),
+            "fir_error_db": self._fir_error(),
+            "frequencies": self._problem.frequencies.tolist(),
+            "looks": self._problem.looks.tolist(),
+            "directivity_db": grade.directivity.round(4).tolist(),
+            "wng_db": grade.wng.round(4).tolist(),
+            "tolerance_percentiles": PERCENTILES,
+            "tolerance_directivity_db": self._spread.directivity.round(3).tolist(),
+            "tolerance_look_gain_db": self._spread.look_gain.round(3).tolist(),
+        }
+
+    def text(self) -> str:
+        problem, grade, figures = self._problem, self._grade, self.figures
+        spacings, hertz, table = (
+            1000 * gaps(self._positions),
+            problem.frequencies,
+            problem.spec.tolerances,
+        )
+        looks = f"{len(problem.looks)} looks, steerable"
+        if len(problem.looks) == 1:
+            looks = "{:g},{:g}; a single look cannot be steered".format(*problem.looks[0])
+        goal = "DF" if problem.wants_most_directivity else "WNG"
+        between, fir = figures["between_steps_db"], figures["fir_error_db"]
+        loss = grade.directivity[0] - self._spread.directivity[0]
+        rows = {
+            "array": f"{len(self._positions)} microphones, {spacings.max():.1f} mm across, "
+            f"at least {spacings.min():.1f} mm apart",
+            "look": looks,
+            "band": f"{hertz[0]:g} to {hertz[-1]:g} Hz in {len(hertz)} bins",
+            "DF": f"{grade.directivity.min():z.2f} to {grade.directivity.max():z.2f} dB, "
+            f"mean {figures['mean_directivity_db']:z.2f} dB",
+            "WNG": f"{grade.wng.min():z.2f} to {grade.wng.max():z.2f} dB, "
+            f"mean {figures['mean_wng_db']:z.2f} dB",
+            "gap": f"{grade.gap:z.3f} dB of mean {goal} to the exact optimum for this geometry",
+            "between": f"DF at the runtime's bins is within {between:.2f} dB of the design's",
+            "tolerances": f"errors of {table.gain_db:g} dB, {table.phase_degrees:g} degrees and "
+            f"{table.position * 1000:g} mm cost 95% of arrays at most {loss.max():.1f} dB of DF "
+            f"(at {hertz[loss.argmax()]:g} Hz)",
+            "FIR": f"{self.taps.shape[1]} taps at {self.rate} Hz, within {fir:.2f} dB "
+            "of the design's DF, WNG and look gain",
+        }
+        head = f"{problem.name}, by {self.result.method}: {STATUS[self.result.status]}"
+        lines = [f"  {key:11}{value}" for key, value in rows.items()]
+        return "\n".join([head, *lines, *(f"  {'short':11}{fault}" for fault in grade.faults)])
+
+    def picture(self) -> bytes:
+        problem, result, hertz = self._problem, self.result, self._problem.frequencies
+        look = "look {:g},{:g}".format(*problem.looks[0])
+        figure = plots.sheet(
+            f"{problem.name}, by {result.method}, {look}: {STATUS[result.status]}", 3, 3
+        )
+        panels = [figure.add_subplot(3, 3, n + 1, polar=n == 3) for n in range(9)]
+        plots.geometry(panels[0], self._positions, problem.looks[0])
+        compared = self._compared()
+        plots.directivity(panels[1], problem, {name: g[0][0] for name, g in compared.items()})
+        plots.white_noise_gain(panels[2], problem, {name: g[1][0] for name, g in compared.items()})
+
+        pattern = plots.pattern_of(problem, self._positions, result.solution.weights)
+        picks = abs(hertz[:, None] - np.geomspace(hertz[0], hertz[-1], 9)[1::2]).argmin(axis=0)
+        plots.polar(
+            panels[3],
+            problem,
+            {f"{hertz[n]:.0f} Hz": pattern[:, n] for n in picks},
+            "Beampattern (dB)",
+        )
+        plots.heat_map(
+            panels[4], plots.AZIMUTHS, hertz, pattern.T, "Gain (dB)", (plots.PATTERN_FLOOR_DB, 0)
+        )
+        panels[4].set(
+            title="Beampattern", xlabel="Azimuth from the look (degrees)", ylabel="Frequency (Hz)"
+        )
+        if result.solution.history:
+            unit = STEP_UNITS.get(result.method, "Training step")
+            plots.convergence(panels[5], problem, result.solution.history, unit)
+        else:
+            panels[5].set_axis_off()
+            panels[5].text(0.5, 0.5, "Solved directly: nothing converges", ha="center", color="0.4")
+
+        for axes, label, designed, (low, median, high) in (
+            (panels[6], "DF", self._grade.directivity[0], self._spread.directivity),
+            (panels[7], "Look gain", 0 * hertz, self._spread.look_gain),
+        ):
+            plots.against_frequency(
+                axes, problem, {"as designed": designed, "median": median}, label
+            )
+            axes.fill_between(
+                hertz, low, high, color=plots.COLOURS[1], alpha=0.25, label="5% to 95%"
+            )
+            axes.set_title(f"{label} with real microphones")
+            axes.legend(fontsize=8)
+        over_looks = {
+            "lowest": self._grade.directivity.min(0),
+            "highest": self._grade.directivity.max(0),
+        }
+        if len(problem.looks) > 1:
+            plots.directivity(panels[8], problem, over_looks)
+            panels[8].set_title("Directivity over all looks")
+        else:
+            lags = 1000 * np.arange(self.taps.shape[1]) / self.rate
+            panels[8].plot(
+                lags, acoustics.decibels((self.taps[0] ** 2).sum(axis=1)), color=plots.COLOURS[0]
+            )
+            panels[8].set(
+                title="FIR taps", xlabel="Time (ms)", ylabel="Energy (dB)", ylim=(-90, None)
+            )
+        return plots.as_png(figure)
+
+    def _compared(self) -> dict[str, tuple[Real, Real]]:
+        """Return DF and WNG of the design, and of the baselines on its geometry."""
+        problem, positions, best = (
+            self._problem.at_first_look(),
+            self._positions,
+            self._grade.optimum,
+        )
+        rules = {
+            "delay-and-sum": baselines.delay_and_sum,
+            "null-dma": baselines.null_constrained,
+            "rtbeam's fixed beam": baselines.superdirective,
+        }
+        if baselines.is_ring(positions):
+            rules["jacobi-anger"] = baselines.jacobi_anger
+        compared = {self.result.method: (self._grade.directivity, self._grade.wng)}
+        compared.setdefault("exact", (best.directivity, best.wng))
+        for name, rule in rules.items():
+            compared.setdefault(name, problem.gains(positions, rule(problem, positions)))
+        return compared
+
+    def _between_steps(self) -> float:
+        """Return how far DF strays from a straight line where the runtime interpolates."""
+        hertz, bins = self._problem.frequencies, Framing.at(self.rate).frequencies
+        bins = bins[(bins >= hertz[0]) & (bins <= hertz[-1])]
+        if not len(bins):
+            return 0.0
+        running = self._gains(export.weights_at(self.result.design, bins), bins)[0]
+        drawn = [np.interp(bins, hertz, curve) for curve in self._grade.directivity]
+        return float(abs(running - drawn).max())
+
+    def _fir_error(self) -> float:
+        """Leaves out the top 5% of the spectrum, where no filter can delay by part of a sample."""
+        hertz, count = self._problem.frequencies, self.taps.shape[1]
+        kept = hertz <= max(0.475 * self.rate, hertz[0])
+        phasors = np.exp(
+            2j * np.pi * np.outer(hertz[kept], np.arange(count) - count // 2) / self.rate
+        )
+        designed = self._grade.directivity[:, kept], self._grade.wng[:, kept], 0 * hertz[kept]
+        made = self._gains(phasors @ self.taps, hertz[kept])
+        return float(max(abs(a - b).max() for a, b in zip(made, designed, strict=True)))
+
+    def _gains(self, weights: Any, frequencies: Real) -> tuple[Real, Real, Real]:
+        problem = self._problem.at_frequencies(frequencies)
+        steering = problem.steering(self._positions)
+        look = acoustics.decibels(abs(acoustics.response(weights, steering)) ** 2)
+        return (*gains(weights, steering, problem.coherence(self._positions)), look)

@@ -1,0 +1,119 @@
+"""The design file: a geometry with its filters, as the designer hands it to the runtime."""
+
+import json
+import math
+import zipfile
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from rtbeam.acoustics import SPEED_OF_SOUND
+from rtbeam.axes import Complex, Real
+from rtbeam.documents import check_version
+from rtbeam.errors import RtbeamError, explain
+from rtbeam_models import DESIGNS
+
+FORMAT_VERSION = 1
+MAX_BYTES = 128 << 20
+_REQUIRED = "format_version", "positions", "frequencies", "looks", "weights"
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    positions: Real
+    frequencies: Real
+    looks: Real
+    """(look, 2): azimuth and elevation."""
+    weights: Complex
+    """(look, frequency, mic), with their phase from the origin of the positions."""
+    nulls: Real = field(default_factory=lambda: np.zeros((0, 2)))
+    speed: float = SPEED_OF_SOUND
+    array: dict[str, Any] = field(default_factory=dict)
+    """The keys of a geometry file, other than the positions."""
+    about: dict[str, Any] = field(default_factory=dict)
+    """How it was made."""
+    file: Path | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self.file or self.array.get("name", "the design"))
+
+    def write(self, file: IO[bytes]) -> None:
+        np.savez_compressed(
+            file,
+            format_version=FORMAT_VERSION,
+            positions=self.positions,
+            frequencies=self.frequencies,
+            looks=self.looks,
+            weights=self.weights,
+            nulls=self.nulls,
+            speed_of_sound=self.speed,
+            array=json.dumps(self.array),
+            about=json.dumps(self.about),
+        )
+
+
+def shipped_designs() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(DESIGNS.glob("*.npz"))}
+
+
+def find_design(name: str | Path, folder: Path = Path()) -> Path | None:
+    """Return the file of a shipped design, an .npz file or a design's folder; else None."""
+    path = folder / name
+    if path.suffix.lower() == ".npz":
+        return path
+    if (path / "design.npz").is_file():
+        return path / "design.npz"
+    return shipped_designs().get(str(name))
+
+
+def read_design(path: Path) -> Design:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise RtbeamError(f"{path} holds over {MAX_BYTES >> 20} MB, too much for a design")
+        with np.load(path, allow_pickle=False) as stored:
+            for key in _REQUIRED:
+                if key not in stored:
+                    raise ValueError(f'it has no "{key}"')
+                check_version(int(stored["format_version"]), FORMAT_VERSION, path)
+            real = {key: stored[key].astype(float, casting="same_kind") for key in _REQUIRED[1:4]}
+            texts = {
+                key: dict(json.loads(str(stored.get(key, "{}")))) for key in ("array", "about")
+            }
+            design = Design(
+                weights=stored["weights"].astype(complex),
+                nulls=np.reshape(stored.get("nulls", []), (-1, 2)).astype(float),
+                speed=float(stored.get("speed_of_sound", SPEED_OF_SOUND)),
+                file=path,
+                **real,
+                array=texts["array"],
+                about=texts["about"],
+            )
+        _check(design)
+    except OSError as error:
+        raise RtbeamError(explain(error)) from None
+    except (ValueError, TypeError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+        raise RtbeamError(f"{path} is not a whole rtbeam design: {error}") from None
+    return design
+
+
+def _check(design: Design) -> None:
+    parts = design.looks, design.frequencies, design.positions
+    if (
+        [part.shape for part in parts]
+        != [
+            (count, *rest)
+            for count, rest in zip(design.weights.shape, [[2], [], [3]], strict=False)
+        ]
+        or design.weights.ndim != 3
+        or design.weights.size == 0
+    ):
+        raise ValueError("its weights are not (look, frequency, mic)")
+    if not all(np.isfinite(part).all() for part in (*parts, design.weights, design.nulls)):
+        raise ValueError("some of its numbers are not finite")
+    if (np.diff(design.frequencies) <= 0).any() or not 0 < design.speed < math.inf:
+        raise ValueError("its frequencies do not rise, or its speed of sound is not positive")
