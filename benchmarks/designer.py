@@ -37,7 +37,7 @@ def random_spec(number):
     }
     band |= {"step": 100} if rng.random() < 0.7 else {}
     low = round(10 * math.log10(count) * rng.uniform(0.5, 0.85), 1)
-    goal = {"directivity_db": [low, low + 0.2] if rng.random() < 0.85 else "max"}
+    goal = {"directivity_db": [low, round(low + 0.2, 1)] if rng.random() < 0.85 else "max"}
     if rng.random() < 0.5 and goal["directivity_db"] != "max":
         goal["min_wng_db"] = -math.inf
     name = (

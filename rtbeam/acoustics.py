@@ -1,6 +1,6 @@
 """Far-field array acoustics. Each formula takes NumPy arrays or torch tensors.
 
-Positions are (mic, 3) in metres and frequencies (frequency,) in hertz. Weights and steering
+Positions are (..., mic, 3) in metres and frequencies (frequency,) in hertz. Weights and steering
 vectors are (..., frequency, mic), and the beam is h^H x. Gains are power ratios.
 """
 
@@ -21,7 +21,7 @@ def steering_vector(
 ) -> Array:
     """Return d = exp(+j 2 pi f p.u / c) for unit vectors u (..., 3) towards the source."""
     xp = array_namespace(positions, frequencies, directions)
-    lead = directions @ positions.T / speed
+    lead = directions @ positions.mT / speed
     return xp.exp(2j * math.pi * frequencies[:, None] * lead[..., None, :])
 
 
@@ -30,9 +30,10 @@ def diffuse_coherence(
 ) -> Array:
     """Return Gamma = sin(k r) / (k r) of a spherically isotropic field: (frequency, mic, mic)."""
     xp = array_namespace(positions, frequencies)
-    squared = xp.sum((positions[:, None] - positions[None]) ** 2, axis=-1)
+    squared = xp.sum((positions[..., None, :] - positions[..., None, :, :]) ** 2, axis=-1)
     # The offsets keep the value and its gradient finite at zero distance and zero frequency.
-    phase = 2 * math.pi / speed * frequencies[:, None, None] * xp.sqrt(squared + 1e-30) + 1e-15
+    distances = xp.sqrt(squared[..., None, :, :] + 1e-30)
+    phase = 2 * math.pi / speed * frequencies[:, None, None] * distances + 1e-15
     return xp.sin(phase) / phase
 
 

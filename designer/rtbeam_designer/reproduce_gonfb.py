@@ -103,7 +103,9 @@ def _table_one() -> Iterable[dict[str, object]]:
 
     for name, (published, bins) in TABLE_ONE.items():
         problem = load_problem(name)
-        model = Model(problem, schedule_for("paper", problem), naked=False)
+        model = Model(
+            problem, schedule_for("paper", problem), problem.layout.start[None], naked=False
+        )
         counts = []
         for network, rows in (model.geometry, 1), (model.filters, bins):
             sizes = {key: math.prod(values.shape) for key, values in network.named_parameters()}

@@ -76,20 +76,21 @@ def test_the_lagrangian_follows_the_papers_equations():
     assert (bounds.multiplier.tolist(), bounds.penalty.tolist()) == ([3.5, -6, 0], [10, 10, 5])
 
 
-def test_an_interrupted_run_resumes_to_the_very_same_design(tmp_path):
+@pytest.mark.parametrize("stop", [0.09, 0.5], ids=["in a heat", "in the final"])
+def test_an_interrupted_run_resumes_to_the_very_same_design(tmp_path, stop):
     case, training, shares = spec(DISC), Training(steps=600, checkpoints=tmp_path), []
 
     def interrupt(share):
         shares.append(share)
-        if len(shares) == 4:
+        if sum(shares) > stop:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         design(case, "gonfb", training=training, progress=interrupt)
     other_seed = design(case, "gonfb", seed=1, training=training)
-    resumed = design(case, "gonfb", training=training, progress=shares.append)
+    resumed = design(case, "gonfb", training=training, progress=(again := []).append)
     whole = design(case, "gonfb", training=Training(steps=600))
-    assert shares[4] == 100 / 600
+    assert sum(again[:2]) == pytest.approx(sum(shares[:-1]))
     np.testing.assert_array_equal(resumed.solution.weights, whole.solution.weights)
     assert not np.array_equal(other_seed.solution.weights, whole.solution.weights)
     assert not list(tmp_path.iterdir())

@@ -64,7 +64,7 @@ def descend(layout: Layout, cost: Cost, parameters: Real, evaluations: int) -> R
     }
     found = minimize(
         value,
-        parameters * scale,
+        np.asarray(parameters * scale, np.float64),
         jac=True,
         method="SLSQP",
         bounds=[(0, top) for top in scale],

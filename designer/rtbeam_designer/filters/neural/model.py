@@ -1,4 +1,7 @@
-"""From the two networks' outputs to positions, distortionless filters and their gains."""
+"""From the two networks' outputs to positions, distortionless filters and their gains.
+
+Several starts can train side by side, so the axes are (start, look, frequency, mic).
+"""
 
 from typing import NamedTuple
 
@@ -7,19 +10,19 @@ import torch
 from torch import Tensor, nn
 
 from rtbeam import acoustics
-from rtbeam.axes import Complex
+from rtbeam.axes import Complex, Real
 from rtbeam_designer.filters import baselines
-from rtbeam_designer.filters.neural.networks import FNet, NakedNeurons, gnet
+from rtbeam_designer.filters.neural.networks import FNet, GNet, NakedNeurons
 from rtbeam_designer.filters.neural.schedules import Schedule
 from rtbeam_designer.filters.problem import Problem, gains
 from rtbeam_designer.filters.spacing import project
 
 FEATURES = 32
-START_MARGIN = 0.1  # from 0 and 1, where a sigmoid has no slope to leave by
+START_MARGIN = 0.03  # from 0 and 1, where a sigmoid has no slope to leave by
 
 
 class Design(NamedTuple):
-    """The gains are (look, frequency) in dB."""
+    """The gains are (start, look, frequency) in dB."""
 
     positions: Tensor
     weights: Tensor
@@ -32,7 +35,7 @@ class Model(nn.Module):
 
     inputs: Tensor
     initial: Tensor
-    start: Tensor
+    starts: Tensor
     frozen: Tensor
     is_frozen: Tensor
     frequencies: Tensor
@@ -42,81 +45,80 @@ class Model(nn.Module):
     loading: Tensor
     soft_nulls: Tensor
 
-    def __init__(self, problem: Problem, schedule: Schedule, *, naked: bool) -> None:
+    def __init__(self, problem: Problem, schedule: Schedule, starts: Real, *, naked: bool) -> None:
+        """`starts` are (start, parameter) of the problem's layout."""
         super().__init__()
         self._problem, self._whiten = problem, schedule.fast
         layout = problem.layout
-        positions = layout.place(layout.start)
         closed_form = baselines.delay_and_sum if schedule.fast else baselines.null_constrained
-        initial = closed_form(problem, positions)
+        geometries = [layout.place(start) for start in starts]
+        initial = np.stack([closed_form(problem, positions) for positions in geometries])
         inputs = initial / np.sqrt(np.mean(abs(initial) ** 2, axis=-1, keepdims=True))
         if schedule.fast:
-            inputs = np.concatenate([inputs, _frequency_features(problem)], axis=-1)
+            inputs = np.concatenate([inputs, _bin_features(*initial.shape[:3])], axis=-1)
+        scaled = starts / starts.max(axis=1, keepdims=True) if layout.shares else starts
         buffers = {
             "inputs": inputs.astype(np.complex64),
             # Without its look delay a filter still fits when the microphones move.
-            "initial": initial * problem.steering(positions).conj(),
-            "start": layout.start.clip(START_MARGIN, 1 - START_MARGIN),
-            "frozen": layout.start,
-            "is_frozen": np.array(not len(layout.start)),
+            "initial": initial * np.conj([problem.steering(positions) for positions in geometries]),
+            "starts": scaled.clip(START_MARGIN, 1 - START_MARGIN),
+            "frozen": starts,
+            "is_frozen": np.array(not starts.size),
             "frequencies": problem.frequencies,
             "looks": problem.look_vectors,
             "nulls": problem.null_vectors,
             "low": problem.low,
-            "loading": np.ones(len(problem.frequencies)),
-            "soft_nulls": np.zeros(initial.shape[:2], bool),
+            "loading": np.ones((len(starts), len(problem.frequencies))),
+            "soft_nulls": np.zeros(initial.shape[:3], bool),
         }
         for name, values in buffers.items():
             self.register_buffer(name, torch.tensor(values))
-        self.geometry: nn.Module = NakedNeurons(layout.start.shape, is_complex=False)
+        self.geometry: nn.Module = NakedNeurons(starts.shape, is_complex=False)
         self.filters: nn.Module = NakedNeurons(initial.shape, is_complex=True)
         if not naked:
             self.filters = FNet(inputs.shape[-1], layout.count, schedule.width, schedule.blocks)
-            if len(layout.start):
-                self.geometry = gnet(len(self.start), schedule.width)
+            if starts.size:
+                self.geometry = GNet(len(starts), starts.shape[1], schedule.width)
         self.adapt(1.0)
 
     def geometry_parameters(self) -> Tensor:
         if self.is_frozen:
             return self.frozen
-        residual = self.geometry(self.start.float()).double()
+        residual = self.geometry(self.starts.float()).double()
         if self._problem.layout.shares:
-            return torch.softmax(self.start.log() + residual, dim=0)
-        return torch.sigmoid(self.start.logit() + residual)
+            return torch.softmax(self.starts.log() + residual, dim=1)
+        return torch.sigmoid(self.starts.logit() + residual)
 
     def freeze(self) -> None:
-        """Stop the geometry, at the nearest one that keeps the spacing limit."""
+        """Stop each geometry, at the nearest one that keeps the spacing limit."""
         wanted = self.geometry_parameters().detach().cpu().numpy()
-        self.frozen = self.start.new_tensor(project(self._problem.layout, wanted))
+        spaced = np.stack([project(self._problem.layout, row) for row in wanted])
+        self.frozen = self.starts.new_tensor(spaced)
         self.is_frozen.fill_(True)
+        self.adapt(0.0)
 
     def residual(self) -> Tensor:
         residual: Tensor = self.filters(self.inputs).to(torch.complex128)
         return residual
 
     def forward(self, residual: Tensor) -> Design:
-        positions = self._problem.layout.place(self.geometry_parameters())
-        steering, coherence = self._field(positions)
+        positions, steering, coherence = self._field()
         change = steering * residual
         if self._whiten:
-            loaded = coherence + torch.diag_embed(self.loading[:, None].expand(steering.shape[1:]))
-            root = torch.linalg.cholesky(loaded, upper=True)
-            parts = torch.view_as_real(change).permute(1, 2, 0, 3).flatten(2)
-            parts = torch.linalg.solve_triangular(root, parts, upper=True).unflatten(2, (-1, 2))
-            change = torch.view_as_complex(parts.permute(2, 0, 1, 3).contiguous())
+            loading = self.loading[..., None].expand(coherence.shape[:-1])
+            root = torch.linalg.cholesky(coherence + torch.diag_embed(loading), upper=True)
+            parts = torch.view_as_real(change).movedim(1, 3).flatten(3)  # looks become columns
+            parts = torch.linalg.solve_triangular(root, parts, upper=True).unflatten(3, (-1, 2))
+            change = torch.view_as_complex(parts.movedim(3, 1).contiguous())
         weights = steering * self.initial + change
         if len(self.nulls):
-            weights = torch.where(
-                self.soft_nulls[..., None], weights, self._null(positions, weights)
-            )
+            nulls = self._steering(positions, self.nulls)
+            weights = torch.where(self.soft_nulls[..., None], weights, _without(nulls, weights))
         weights = acoustics.distortionless(weights, steering)
-        directivity, wng = gains(weights, steering, coherence)
+        directivity, wng = gains(weights, steering, coherence[:, None])
         if len(self.nulls):  # where exact nulls are out of reach, minus their leak takes DF's place
-            leak = (
-                abs(acoustics.response(weights, self._steering(positions, self.nulls)[:, None]))
-                ** 2
-            )
-            directivity = torch.where(self.soft_nulls, -(leak.sum(0) + 1e-8).sqrt(), directivity)
+            leak = abs(acoustics.response(weights[:, None], nulls[:, :, None])) ** 2
+            directivity = torch.where(self.soft_nulls, -(leak.sum(1) + 1e-8).sqrt(), directivity)
         return Design(positions, weights, directivity, wng)
 
     @torch.no_grad()
@@ -124,49 +126,50 @@ class Model(nn.Module):
         """Move the whitening a share of the way to what suits the present geometry.
 
         A filter needs Gamma's modes down to the one at which their directivities add up to the
-        lower bound, or their norms to the floor. Whitening just those gives the residual one scale
-        at all frequencies.
+        lower bound. Whitening just those gives the residual one scale at all frequencies.
         """
-        positions = self._problem.layout.place(self.geometry_parameters())
-        steering, coherence = self._field(positions)
+        positions, steering, coherence = self._field()
         if len(self.nulls):
-            steering = self._null(positions, steering)
-            reach = acoustics.decibels((abs(steering) ** 2).sum(-1))
-            self.soft_nulls = reach < self._problem.floor
+            steering = _without(self._steering(positions, self.nulls), steering)
+            self.soft_nulls = acoustics.decibels((abs(steering) ** 2).sum(-1)) < self._problem.floor
         values, vectors = torch.linalg.eigh(coherence)
         values = values.clamp(min=1e-12)
-        energy = (abs(steering[..., None, :] @ vectors.to(steering.dtype)) ** 2).mean((0, 2))
-        before = (energy / values).flip(1).cumsum(1).flip(1) - energy / values
+        gain = (abs(steering.movedim(1, 2) @ vectors.to(steering.dtype)) ** 2).mean(2) / values
+        before = gain.flip(-1).cumsum(-1).flip(-1) - gain
         needed = before < 10 ** (self.low[:, None].clamp(min=0) / 10)
-        last = torch.where(needed, values, torch.inf).amin(1)
-        least = 0.01 * 10 ** (self._problem.floor / 10)
+        last = torch.where(needed, values, torch.inf).amin(-1)
+        least = 0.01 * 10 ** (self._problem.floor / 10)  # weaker modes would break the floor
         self.loading *= ((last + least).clamp(max=1) / self.loading) ** share
 
     def _steering(self, positions: Tensor, directions: Tensor) -> Tensor:
         speed = self._problem.speed
-        return torch.as_tensor(
-            acoustics.steering_vector(positions, self.frequencies, directions, speed=speed)
+        steering: Tensor = acoustics.steering_vector(
+            positions, self.frequencies, directions, speed=speed
         )
+        return steering
 
-    def _field(self, positions: Tensor) -> tuple[Tensor, Tensor]:
-        coherence = acoustics.diffuse_coherence(
-            positions, self.frequencies, speed=self._problem.speed
-        )
-        return self._steering(positions, self.looks), coherence
-
-    def _null(self, positions: Tensor, weights: Tensor) -> Tensor:
-        """Remove from the weights all response towards the nulls."""
-        nulls = self._steering(positions, self.nulls).permute(1, 2, 0)
-        towards: Tensor = nulls @ (torch.linalg.pinv(nulls, rtol=1e-11) @ weights[..., None])
-        return weights - towards[..., 0]
+    def _field(self) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the positions, the looks' steering vectors and the diffuse coherence."""
+        problem = self._problem
+        positions = problem.layout.place(self.geometry_parameters())
+        positions = positions.expand(len(self.starts), -1, -1)
+        coherence = acoustics.diffuse_coherence(positions, self.frequencies, speed=problem.speed)
+        return positions, self._steering(positions, self.looks), coherence
 
 
-def _frequency_features(problem: Problem) -> Complex:
-    """Return phasors (look, frequency, feature) that let FNet tell close bins apart.
+def _without(nulls: Tensor, weights: Tensor) -> Tensor:
+    """Remove from the weights all response to the steering vectors of the nulls."""
+    columns = nulls.movedim(1, 3)[:, None]
+    towards: Tensor = columns @ (torch.linalg.pinv(columns, rtol=1e-11) @ weights[..., None])
+    return weights - towards[..., 0]
+
+
+def _bin_features(starts: int, looks: int, bins: int) -> Complex:
+    """Return phasors (start, look, frequency, feature) that let FNet tell close bins apart.
 
     The steering vector alone hardly changes at low frequencies, where the filters change most.
     """
-    count = len(problem.frequencies)
+    count = starts * bins
     cycles = np.geomspace(0.25, max(1, count / 2), FEATURES)
     phasors = np.exp(2j * np.pi * np.outer(np.arange(count) / count, cycles))
-    return np.broadcast_to(phasors, (len(problem.looks), count, FEATURES))
+    return np.broadcast_to(phasors.reshape(starts, 1, bins, -1), (starts, looks, bins, FEATURES))

@@ -44,13 +44,24 @@ class FNet(nn.Module):
         return torch.view_as_complex(self.last(hidden)) * self._scale
 
 
-def gnet(parameters: int, width: int) -> nn.Module:
-    last = nn.Linear(width, parameters)
-    nn.init.zeros_(last.weight)
-    nn.init.zeros_(last.bias)
-    return nn.Sequential(
-        nn.Linear(parameters, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(), last
-    )
+class GNet(nn.Module):
+    """Three layers with ReLU between them. Each start has weights of its own."""
+
+    def __init__(self, starts: int, parameters: int, width: int) -> None:
+        super().__init__()
+        shapes = (parameters, width, 1), (width, width, 1), (width, parameters, 0)
+        self.weights = nn.ParameterList(
+            gain / math.sqrt(3 * inputs) * torch.randn(starts, inputs, outputs)
+            for inputs, outputs, gain in shapes
+        )
+        self.biases = nn.ParameterList(torch.zeros(starts, 1, outputs) for _, outputs, _ in shapes)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """Map (start, parameter) to the same shape."""
+        hidden = inputs[:, None]
+        for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
+            hidden = torch.baddbmm(bias, hidden.relu() if layer else hidden, weight)
+        return hidden[:, 0]
 
 
 class NakedNeurons(nn.Module):

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from rtbeam.errors import RtbeamError, unknown
 from rtbeam_designer.filters.problem import Problem
 
-FIRST_CYCLE, LATER_CYCLE = 0.5, 0.125  # shares of the fast schedule's steps
-GEOMETRY_SHARE = 0.65  # of the first cycle
+LATER_CYCLE = 0.125  # a share of the fast schedule's steps
 
 
 @dataclass(frozen=True)
@@ -29,27 +28,50 @@ class Schedule:
     """How much of each update a multiplier takes. Frequent full ones outrun the networks."""
     fast: bool = False
     """Adds cyclic rates, frequency features, a whitened residual and a loss in dB."""
+    first_cycle: float = 0
+    """The share of the steps in the first cycle of rates, which never stops early."""
+    moving: float = 0.9
+    """After this share of the steps the geometry is projected onto the spacing limit, and stays."""
 
-    @property
-    def geometry_steps(self) -> float:
-        """After these the geometry is projected onto the spacing limit, and stays."""
-        return self.steps * (FIRST_CYCLE * GEOMETRY_SHARE if self.fast else 0.9)
+    def heat(self, share: float) -> "Schedule":
+        """Return one short cycle that is nearly all spent on the geometry."""
+        steps = math.ceil(share * self.steps)
+        return replace(
+            self,
+            steps=steps,
+            first_cycle=1,
+            moving=0.85,
+            update_every=5,
+            geometry_rate=2 * self.geometry_rate,
+        )
 
     def rates(self, step: int) -> tuple[float, float]:
         """Return the learning rates of FNet and GNet."""
         if not self.fast:
             return self.filter_rate, self.geometry_rate
         share = step / self.steps
-        filters = _cycle(share / FIRST_CYCLE, 0.05)
-        if share >= FIRST_CYCLE:  # shorter, gentler cycles settle the last stubborn bins
-            filters = 0.15 * _cycle((share - FIRST_CYCLE) / LATER_CYCLE % 1, 0.05)
+        filters = _cycle(share / self.first_cycle, 0.05)
+        if share >= self.first_cycle:  # shorter, gentler cycles settle the last stubborn bins
+            filters = 0.15 * _cycle((share - self.first_cycle) / LATER_CYCLE % 1, 0.05)
         # The geometry's gradient means little until the filters are near their optimum.
-        geometry = _cycle((step / self.geometry_steps - 0.08) / 0.92, 0.2)
+        geometry = _cycle((share / self.moving - 0.08) / 0.92, 0.2)
         return self.filter_rate * filters, self.geometry_rate * geometry
 
 
 FAST = Schedule(
-    12_000, 64, 4, 20, 1500, 3e-3, 2e-3, 50, penalty_growth=20, dual_share=0.1, fast=True
+    steps=8000,
+    width=64,
+    blocks=4,
+    update_every=20,
+    check_every=1000,
+    filter_rate=3e-3,
+    geometry_rate=2e-3,
+    max_penalty=50,
+    penalty_growth=20,
+    dual_share=0.1,
+    fast=True,
+    first_cycle=0.5,
+    moving=0.3,
 )
 # From section V of the paper; any other array gets what it gives its ring of 13.
 PAPER = {

@@ -6,9 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from rtbeam.axes import Real
 from rtbeam_designer.filters.neural.lagrangian import Bounds
 from rtbeam_designer.filters.neural.model import Design, Model
-from rtbeam_designer.filters.neural.schedules import FIRST_CYCLE, Schedule
+from rtbeam_designer.filters.neural.schedules import Schedule
 from rtbeam_designer.filters.problem import FAR_DB, Problem
 from rtbeam_designer.filters.spacing import gaps
 
@@ -24,12 +25,14 @@ LEAST_FALL = 0.002  # of the loss between two checks, in dB
 class Trainer(nn.Module):
     high: Tensor
 
-    def __init__(self, problem: Problem, schedule: Schedule, *, naked: bool, device: str) -> None:
+    def __init__(
+        self, problem: Problem, schedule: Schedule, starts: Real, *, naked: bool, device: str
+    ) -> None:
         super().__init__()
         self._problem, self._schedule = problem, schedule
         self._speedup = NAKED_SPEEDUP if naked else 1.0
-        self.model = Model(problem, schedule, naked=naked)
-        shape = len(problem.looks), len(problem.frequencies)
+        self.model = Model(problem, schedule, starts, naked=naked)
+        shape = len(starts), len(problem.looks), len(problem.frequencies)
         self.directivity = Bounds(shape, schedule, YIELD_PRICE)
         self.floor = Bounds(shape, schedule, math.inf)
         self.register_buffer("high", torch.tensor(problem.high))
@@ -61,6 +64,20 @@ class Trainer(nn.Module):
         design: Design = self.model(self.model.residual())
         return design
 
+    @torch.no_grad()
+    def ranked_geometries(self) -> Tensor:
+        """Return the starts' parameters, best first by the merit of their own filters."""
+        design, yields = self.design(), self._yields() & ~self.model.soft_nulls
+        # The Lagrangian says what WNG a filter would have left once it met its bounds.
+        wng = torch.where(yields, design.wng, design.wng - self._penalties(design))
+        directivity = design.directivity
+        if not self._problem.wants_most_directivity:
+            directivity = torch.where(
+                yields, directivity, directivity.clamp(self.model.low, self.high)
+            )
+        merits = map(self._problem.merit, directivity.cpu().numpy(), wng.cpu().numpy())
+        return self.model.frozen[torch.tensor(list(merits)).argsort(descending=True)]
+
     def step(self) -> None:
         schedule, model = self._schedule, self.model
         for group, rate in zip(
@@ -73,7 +90,7 @@ class Trainer(nn.Module):
         loss = self._balanced_loss(design, residual) if schedule.fast else self._papers_loss(design)
         if not model.is_frozen and not self._problem.layout.shares:
             overlap = (1 - gaps(design.positions) / self._problem.layout.min_spacing).relu()
-            loss = loss + OVERLAP_PRICE * (overlap**2).sum() / self._problem.layout.count
+            loss = loss + OVERLAP_PRICE * (overlap**2).sum(1).mean() / self._problem.layout.count
         torch.autograd.backward(loss)
         for network in self._networks:
             nn.utils.clip_grad_norm_(network, MAX_GRADIENT_NORM, foreach=True)
@@ -87,7 +104,7 @@ class Trainer(nn.Module):
         if self.steps % schedule.check_every == 0:
             self._check(design)
         self.is_done |= self.steps >= schedule.steps
-        if not model.is_frozen and (self.is_done or self.steps >= schedule.geometry_steps):
+        if not model.is_frozen and (self.is_done or self.steps >= schedule.moving * schedule.steps):
             model.freeze()
 
     def _bounds(self) -> tuple[Tensor, Tensor]:
@@ -95,6 +112,11 @@ class Trainer(nn.Module):
         bounds = self.model.low + inset, self.high - inset
         low, high = (torch.where(self.model.soft_nulls, FAR_DB, bound) for bound in bounds)
         return low, high
+
+    def _yields(self) -> Tensor:
+        """Tell where DF has given up its bound: to the floor, or because it is out of reach."""
+        price = self.directivity.multiplier.abs()
+        return (price >= 0.9 * YIELD_PRICE) | ((self.floor.multiplier < 0) & (price > 1))
 
     def _penalties(self, design: Design) -> Tensor:
         floor: Tensor = self.floor(design.wng, self._problem.floor + INSET_DB, FAR_DB)
@@ -115,8 +137,7 @@ class Trainer(nn.Module):
         with torch.no_grad():
             price = self.directivity.multiplier.abs()
             worth = per_wng * math.log(10) / 10 * 10 ** (design.wng / 10) + 1e-12
-            yields = (price >= 0.9 * YIELD_PRICE) | ((self.floor.multiplier < 0) & (price > 1))
-            worth += per_miss / price.clamp(min=1) * (yields & ~self.model.soft_nulls)
+            worth += per_miss / price.clamp(min=1) * (self._yields() & ~self.model.soft_nulls)
             attention = 1 / (1 + price + self.floor.multiplier.abs())
         scale = (attention / worth)[..., None]
         residual.register_hook(lambda gradient: gradient * scale)  # type: ignore[no-untyped-call]
@@ -133,6 +154,6 @@ class Trainer(nn.Module):
         holds = (~missed | yields).all() and design.wng.min() > problem.floor - SETTLED_DB
         gain = design.directivity if problem.wants_most_directivity else design.wng
         loss = -float(gain.mean())
-        may_stop = not self._schedule.fast or self.steps >= FIRST_CYCLE * self._schedule.steps
+        may_stop = self.steps >= self._schedule.first_cycle * self._schedule.steps
         self.is_done = bool(holds and may_stop and loss > self._last_loss - LEAST_FALL)
         self._last_loss = loss
