@@ -45,7 +45,7 @@ def descend(layout: Layout, cost: Cost, parameters: Real, evaluations: int) -> R
         result, gradient = cost(place(scaled))
         return result, np.tensordot(_slope(place, scaled), gradient)
 
-    def stop_when_spent(_scaled: Real) -> None:
+    def stop_when_spent(_scaled: Any) -> None:
         if evaluations <= 0:  # at a kink, one iteration can take ten
             raise StopIteration
 
@@ -62,15 +62,16 @@ def descend(layout: Layout, cost: Cost, parameters: Real, evaluations: int) -> R
         "fun": lambda scaled: (gaps(place(scaled)) - limit) / size,
         "jac": clearance_slope,
     }
+    options: Any = {"maxiter": evaluations, "ftol": 1e-9}
     found = minimize(
         value,
-        np.asarray(parameters * scale, np.float64),
+        parameters * scale,
         jac=True,
         method="SLSQP",
         bounds=[(0, top) for top in scale],
         constraints=[] if layout.shares else [clearance],
         callback=stop_when_spent,
-        options={"maxiter": evaluations, "ftol": 1e-9},
+        options=options,
     )
     return np.asarray(found.x / scale).clip(0, 1)
 
