@@ -88,16 +88,22 @@ def commands(folder):
 
 
 def blocks(_folder):
-    print("block at 8 microphones, 16 kHz | Pipeline.process")
+    print("block at 8 microphones, 16 kHz | localiser and beam | locating only, by each localiser")
     audio = demo("ring8", 16000)
     for size in 128, 1024, len(audio):
 
-        def work(size=size):
-            pipeline = Pipeline(array.load("ring8"), 16000)
-            for start in range(0, len(audio), size):
-                pipeline.process(audio[start : start + size])
+        def cost(size=size, **options):
+            pipeline = Pipeline(array.load("ring8"), 16000, **options)
+            parts = np.split(audio, range(size, len(audio), size))
+            return (
+                f"{cpu_seconds(lambda: [*map(pipeline.process, parts)]) * 16000 / len(audio):.4f}"
+            )
 
-        print(f"{size} | {cpu_seconds(work) * 16000 / len(audio):.4f}")
+        each = (
+            f"{n} {cost(beam=None, localiser=n)}"
+            for n in ("srp-phat", "ring8-real", "ring8-complex")
+        )
+        print(f"{size} | {cost()} | {', '.join(each)}")
 
 
 def peers(_folder):

@@ -9,11 +9,20 @@ from typing import Any, TypeAlias
 
 from array_api_compat import array_namespace
 
+from rtbeam.errors import RtbeamError
+
 SPEED_OF_SOUND = 343.0
 MIN_SPEED, MAX_SPEED = 200, 2000
 
 # The array API standard has no static type that both libraries satisfy.
 Array: TypeAlias = Any
+
+
+def check_speed(speed: float) -> None:
+    if not MIN_SPEED <= speed <= MAX_SPEED:
+        raise RtbeamError(
+            f"a speed of sound of {speed:g} is outside {MIN_SPEED} to {MAX_SPEED} m/s"
+        )
 
 
 def steering_vector(

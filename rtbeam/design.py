@@ -2,8 +2,6 @@
 
 import json
 import math
-import zipfile
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -11,14 +9,13 @@ from typing import IO, Any
 import numpy as np
 
 from rtbeam.acoustics import SPEED_OF_SOUND
+from rtbeam.archives import open_archive
 from rtbeam.axes import Complex, Real
 from rtbeam.documents import check_version
-from rtbeam.errors import RtbeamError, explain
 from rtbeam_models import DESIGNS
 
 FORMAT_VERSION = 1
-MAX_BYTES = 128 << 20
-_REQUIRED = "format_version", "positions", "frequencies", "looks", "weights"
+_REAL_KEYS = "positions", "frequencies", "looks"
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,33 +68,20 @@ def find_design(name: str | Path, folder: Path = Path()) -> Path | None:
 
 
 def read_design(path: Path) -> Design:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise RtbeamError(f"{path} holds over {MAX_BYTES >> 20} MB, too much for a design")
-        with np.load(path, allow_pickle=False) as stored:
-            for key in _REQUIRED:
-                if key not in stored:
-                    raise ValueError(f'it has no "{key}"')
-                check_version(int(stored["format_version"]), FORMAT_VERSION, path)
-            real = {key: stored[key].astype(float, casting="same_kind") for key in _REQUIRED[1:4]}
-            texts = {
-                key: dict(json.loads(str(stored.get(key, "{}")))) for key in ("array", "about")
-            }
-            design = Design(
-                weights=stored["weights"].astype(complex),
-                nulls=np.reshape(stored.get("nulls", []), (-1, 2)).astype(float),
-                speed=float(stored.get("speed_of_sound", SPEED_OF_SOUND)),
-                file=path,
-                **real,
-                array=texts["array"],
-                about=texts["about"],
-            )
+    with open_archive(path, "design", ["format_version"]) as stored:
+        check_version(int(stored["format_version"]), FORMAT_VERSION, path)
+    with open_archive(path, "design", [*_REAL_KEYS, "weights"]) as stored:
+        real = {key: stored[key].astype(float, casting="same_kind") for key in _REAL_KEYS}
+        design = Design(
+            weights=stored["weights"].astype(complex),
+            nulls=np.reshape(stored.get("nulls", []), (-1, 2)).astype(float),
+            speed=float(stored.get("speed_of_sound", SPEED_OF_SOUND)),
+            array=dict(json.loads(str(stored.get("array", "{}")))),
+            about=dict(json.loads(str(stored.get("about", "{}")))),
+            file=path,
+            **real,
+        )
         _check(design)
-    except OSError as error:
-        raise RtbeamError(explain(error)) from None
-    except (ValueError, TypeError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
-        raise RtbeamError(f"{path} is not a whole rtbeam design: {error}") from None
     return design
 
 

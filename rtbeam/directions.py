@@ -32,6 +32,13 @@ def degrees_between(first: Direction, second: Direction) -> float:
     return math.degrees(math.acos(max(-1.0, min(1.0, float(first @ second)))))
 
 
+def around(azimuth: float, elevation: float, turns: ArrayLike) -> Real:
+    """Return directions (turn, 3) on the great circle that leaves a direction sideways."""
+    angles = np.radians(turns)[:, None]
+    ahead, left = from_angles(azimuth, elevation), from_angles(azimuth + 90)
+    return np.asarray(np.cos(angles) * ahead + np.sin(angles) * left)
+
+
 def even_sphere(count: int) -> Real:
     """Return directions (count, 3) on a Fibonacci spiral, each standing for an equal area."""
     index = np.arange(count)

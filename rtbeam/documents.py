@@ -36,14 +36,14 @@ class Document(Table):
     @classmethod
     def read_json(cls, path: Path) -> Self:
         try:
-            return cls.parse(json.loads(_contents(path)), path)
+            return cls.parse(json.loads(read_limited(path, MAX_BYTES)), path)
         except (ValueError, RecursionError) as error:
             raise RtbeamError(f"{path} is not valid JSON: {error}") from None
 
     @classmethod
     def read_toml(cls, path: Path) -> Self:
         try:
-            return cls.parse(tomllib.loads(_contents(path).decode("utf-8-sig")), path)
+            return cls.parse(tomllib.loads(read_limited(path, MAX_BYTES).decode("utf-8-sig")), path)
         except (ValueError, RecursionError) as error:
             raise RtbeamError(f"{path} is not valid TOML in UTF-8: {error}") from None
 
@@ -81,14 +81,14 @@ def find(kind: str, name: str | Path, shipped: dict[str, Path]) -> Path:
     return shipped[str(name)]
 
 
-def _contents(path: Path) -> bytes:
+def read_limited(path: Path, most: int) -> bytes:
     try:
         with path.open("rb") as file:
-            contents = file.read(MAX_BYTES + 1)
+            contents = file.read(most + 1)
     except OSError as error:
         raise RtbeamError(explain(error)) from None
-    if len(contents) > MAX_BYTES:
-        raise RtbeamError(f"{path} is over {MAX_BYTES >> 20} MB, too large to be a description")
+    if len(contents) > most:
+        raise RtbeamError(f"{path} is over {most >> 20} MB, too large for a file of its kind")
     return contents
 
 

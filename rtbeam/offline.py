@@ -12,8 +12,9 @@ from rtbeam.audio.tracklog import STANDARD_OUTPUT, SUFFIXES, track_log
 from rtbeam.axes import Audio
 from rtbeam.beam.steered import DEFAULT_BEAM, BeamKind
 from rtbeam.errors import RtbeamError
+from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind
 from rtbeam.outputs import check_distinct
-from rtbeam.pipeline import DEFAULT_LOCALISER, Output, Steer
+from rtbeam.pipeline import Output, Steer
 from rtbeam.run import Files, pipeline_for, run
 from rtbeam.scene import Scene, SceneSource, load_scene
 from rtbeam.tracks import Sighting, Summary
@@ -27,7 +28,7 @@ def locate(
     array: str | Path | MicArray,
     *,
     out: str | Path | None = None,
-    localiser: str = DEFAULT_LOCALISER,
+    localiser: LocaliserKind = DEFAULT_LOCALISER,
     speed: float = SPEED_OF_SOUND,
     progress: Progress | None = None,
 ) -> list[Sighting]:
@@ -60,7 +61,7 @@ def enhance(
     *,
     steer: Steer = None,
     beam: BeamKind = DEFAULT_BEAM,
-    localiser: str = DEFAULT_LOCALISER,
+    localiser: LocaliserKind = DEFAULT_LOCALISER,
     speed: float = SPEED_OF_SOUND,
     progress: Progress | None = None,
 ) -> list[Sighting]:

@@ -4,8 +4,8 @@ import logging
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from rtbeam.errors import RtbeamError
@@ -65,6 +65,13 @@ def staged(path: Path, *, salvage: Salvage = None) -> Iterator[Path]:
             draft.unlink()
         raise
     draft.replace(target)
+
+
+def write_together(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Replace no file until all have been written."""
+    with ExitStack() as stack:
+        for name, contents in files.items():
+            stack.enter_context(staged(folder / name)).write_bytes(contents)
 
 
 def _is_stream(path: Path) -> bool:

@@ -1,7 +1,7 @@
 """The one pipeline: blocks of audio in; tracks, beam audio and levels out. No I/O, no clock."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -9,14 +9,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rtbeam.acoustics import MAX_SPEED, MIN_SPEED, SPEED_OF_SOUND
+from rtbeam.acoustics import SPEED_OF_SOUND, check_speed
 from rtbeam.array import MicArray
 from rtbeam.axes import Audio, Complex, Direction, Indices, Real, Spectra
 from rtbeam.beam.steered import DEFAULT_BEAM, BeamKind, SteeredBeam
 from rtbeam.directions import degrees_between, from_angles
-from rtbeam.errors import RtbeamError, unknown
-from rtbeam.locate.scan import Localiser
-from rtbeam.locate.srp import SrpPhat
+from rtbeam.errors import RtbeamError
+from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind, make_localiser
 from rtbeam.locate.tracker import Tracker
 from rtbeam.stft import Analysis, Framing, Synthesis
 from rtbeam.tracks import Report
@@ -25,9 +24,6 @@ FRAMES_PER_STEP = 5
 RESTEER_DEGREES = 2.0  # a followed source must move this far to be worth new weights
 MAX_SAMPLE = 1e12  # the power of anything larger overflows float32
 PIECE_VALUES = 1 << 16  # a long block is processed in pieces that stay in the processor's cache
-
-LOCALISERS: dict[str, Callable[[MicArray, Framing, float], Localiser]] = {"srp-phat": SrpPhat}
-DEFAULT_LOCALISER = "srp-phat"
 
 Steer: TypeAlias = float | Sequence[float] | None
 """An azimuth or (azimuth, elevation) in degrees; None follows the main source."""
@@ -67,20 +63,15 @@ class Pipeline:
         *,
         beam: BeamKind | None = DEFAULT_BEAM,
         steer: Steer = None,
-        localiser: str = DEFAULT_LOCALISER,
+        localiser: LocaliserKind = DEFAULT_LOCALISER,
         speed: float = SPEED_OF_SOUND,
     ) -> None:
-        if localiser not in LOCALISERS:
-            raise unknown("localiser", localiser, LOCALISERS)
-        if not MIN_SPEED <= speed <= MAX_SPEED:
-            raise RtbeamError(
-                f"a speed of sound of {speed:g} is outside {MIN_SPEED} to {MAX_SPEED} m/s"
-            )
+        check_speed(speed)
         self.array, self.speed = array, speed
         self.framing = framing = Framing.at(rate)
         self.beam = None if beam is None else SteeredBeam(beam, array, framing, speed)
         self.steer(steer)
-        self.localiser = LOCALISERS[localiser](array, framing, speed)
+        self.localiser = make_localiser(localiser, array, framing, speed)
         self._step_samples = FRAMES_PER_STEP * framing.hop
         self.step_seconds = self._step_samples / rate
         self._tracker = Tracker(array, self.step_seconds)
@@ -107,7 +98,9 @@ class Pipeline:
     def files(self) -> tuple[Path, ...]:
         """The files that it was made from, which no output may replace."""
         design = self.beam.design if self.beam else None
-        return tuple(filter(None, [self.array.file, design.file if design else None]))
+        return tuple(
+            filter(None, [self.array.file, design.file if design else None, self.localiser.file])
+        )
 
     def steer(self, steer: Steer) -> None:
         """Hold a direction from the next frame on, or with None follow the main source."""

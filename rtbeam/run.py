@@ -37,6 +37,8 @@ def pipeline_for(source: Source, array: MicArray, **options: Any) -> Pipeline:
     if beam and beam.design and not beam.is_steerable and options.get("steer") is None:
         look = "{:g},{:g}".format(*beam.design.looks[0])
         log.warning("%s cannot be steered: it holds its single look, %s", beam.design.name, look)
+    if beam and beam.design and beam.design.about.get("status") == "not converged":
+        log.warning("%s is from a run that did not converge", beam.design.name)
     return pipeline
 
 

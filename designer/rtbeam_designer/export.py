@@ -58,6 +58,7 @@ def as_onnx(design: Design, rate: int) -> bytes:
         "fft_length": framing.frame,
         "positions": design.positions.tolist(),
         "looks": design.looks.tolist(),
+        "channels": of_design(design).channel_numbers,
         "band": design.frequencies[[0, -1]].tolist(),
         "about": design.about,
     }
@@ -90,6 +91,7 @@ def as_c_header(design: Design, taps: Real, rate: int) -> bytes:
         [
             f"/* FIR beamformer made by rtbeam: {name} */",
             "/* beam[n] = sum over m and k of rtbeam_fir[look][m][k] * mic[m][n - k] */",
+            f"/* The microphones are on channels {of_design(design).wiring}, counted from 1. */",
             "#ifndef RTBEAM_FIR_H",
             "#define RTBEAM_FIR_H",
             *(f"#define RTBEAM_{key} {value}" for key, value in sizes.items()),

@@ -1,13 +1,11 @@
 """Writing a design's folder."""
 
 import json
-from collections.abc import Mapping
-from contextlib import ExitStack
 from pathlib import Path
 
 from rtbeam.array import to_json
 from rtbeam.errors import RtbeamError
-from rtbeam.outputs import check_distinct, staged
+from rtbeam.outputs import check_distinct, write_together
 from rtbeam_designer import export
 from rtbeam_designer.filters.problem import Problem
 from rtbeam_designer.report import Report
@@ -42,12 +40,12 @@ def save(report: Report, folder: str | Path) -> Path:
     result, design = report.result, report.result.design
     target = Path(folder, UNCONVERGED if result.status == "not converged" else "")
     check_folder(target, result.problem)
-    warnings = "".join(f"\nwarning: {warning}" for warning in result.grade.warnings)
+    warnings = "".join(f"\nwarning: {warning}" for warning in report.warnings)
     contents = (
         export.as_npz(design),
-        export.as_onnx(design, report.rate),
-        export.as_wav(report.taps, report.rate),
-        export.as_c_header(design, report.taps, report.rate),
+        export.as_onnx(design, report.forms.rate),
+        export.as_wav(report.forms.taps, report.forms.rate),
+        export.as_c_header(design, report.forms.taps, report.forms.rate),
         f"{to_json(result.array)}\n".encode(),
         export.as_csv(design),
         export.as_acoular_xml(design),
@@ -57,10 +55,3 @@ def save(report: Report, folder: str | Path) -> Path:
     )
     write_together(target, dict(zip(FILES, contents, strict=True)))
     return target
-
-
-def write_together(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Replace no file until all have been written."""
-    with ExitStack() as stack:
-        for name, contents in files.items():
-            stack.enter_context(staged(folder / name)).write_bytes(contents)

@@ -11,13 +11,13 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from rtbeam import acoustics
 from rtbeam.axes import Complex, Real
-from rtbeam.directions import from_angles
+from rtbeam.directions import around, from_angles
 from rtbeam_designer.filters.problem import FAR_DB, Problem, mean_db
 from rtbeam_designer.filters.solution import Stage
 
 # Okabe and Ito's palette, whose colours stay distinct with colour blindness.
 COLOURS = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#555555"
-AZIMUTHS = np.arange(-180.0, 181)
+TURNS = np.arange(-180.0, 181)
 PATTERN_FLOOR_DB = -40
 
 
@@ -70,7 +70,9 @@ def against_frequency(axes: Axes, problem: Problem, curves: Mapping[str, Real], 
         )
     axes.set(xscale="log", xlabel="Frequency (Hz)", ylabel=f"{label} (dB)")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda hertz, _: f"{hertz:g}"))
+    axes.xaxis.set_major_formatter(
+        FuncFormatter(lambda hertz, _: f"{hertz:g}" if hertz < 1000 else f"{hertz / 1000:g}k")
+    )
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.grid(alpha=0.3)
 
@@ -98,9 +100,8 @@ def white_noise_gain(axes: Axes, problem: Problem, curves: Mapping[str, Real]) -
 
 
 def pattern_of(problem: Problem, positions: Real, weights: Complex) -> Real:
-    """Return the first look's gain (azimuth, frequency) in dB, at AZIMUTHS from that look."""
-    azimuth, elevation = problem.looks[0]
-    directions = from_angles(azimuth + AZIMUTHS, elevation)
+    """Return the first look's gain (turn, frequency) in dB, on a great circle through it."""
+    directions = around(problem.looks[0, 0], problem.looks[0, 1], TURNS)
     rows = [
         acoustics.beampattern(weights[0], positions, problem.frequencies, part, speed=problem.speed)
         for part in np.array_split(directions, 12)
@@ -108,9 +109,9 @@ def pattern_of(problem: Problem, positions: Real, weights: Complex) -> Real:
     return np.asarray(acoustics.decibels(np.concatenate(rows))).clip(PATTERN_FLOOR_DB)
 
 
-def polar(axes: Axes, problem: Problem, patterns: Mapping[str, Real], title: str) -> None:
+def polar(axes: Axes, patterns: Mapping[str, Real], title: str) -> None:
     for (name, gains), colour in zip(patterns.items(), cycle(COLOURS)):
-        axes.plot(np.radians(problem.looks[0, 0] + AZIMUTHS), gains, color=colour, label=name)
+        axes.plot(np.radians(TURNS), gains, color=colour, label=name)
     top = max(3, *(gains.max() for gains in patterns.values()))
     axes.set(title=title, ylim=(PATTERN_FLOOR_DB, top), yticks=[-30, -20, -10, 0])
     axes.legend(fontsize=8, loc="upper left", bbox_to_anchor=(1.05, 1))

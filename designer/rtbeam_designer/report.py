@@ -7,13 +7,13 @@ import numpy as np
 
 from rtbeam import acoustics
 from rtbeam.axes import Real
-from rtbeam.stft import Framing
-from rtbeam_designer import export, plots
+from rtbeam_designer import plots
 from rtbeam_designer.filters import baselines
 from rtbeam_designer.filters.methods import Result
-from rtbeam_designer.filters.problem import gains, mean_db
+from rtbeam_designer.filters.problem import mean_db
 from rtbeam_designer.filters.spacing import gaps
 from rtbeam_designer.filters.tolerance import PERCENTILES, spread
+from rtbeam_designer.forms import Forms
 
 STATUS = {
     "met": "the goal is met",
@@ -27,11 +27,8 @@ class Report:
     def __init__(self, result: Result) -> None:
         self.result, self._problem, self._grade = result, result.problem, result.grade
         self._positions = result.solution.positions
-        table = result.problem.spec.export
-        self.rate = table.rate or (16000 if self._problem.frequencies[-1] <= 8000 else 48000)
-        self.taps = export.fir_taps(
-            result.design, self.rate, table.taps or Framing.at(self.rate).frame
-        )
+        self.forms = Forms.of(result)
+        self.warnings = [*result.grade.warnings, *self.forms.warnings(result.problem)]
         self._spread = spread(result.problem, result.solution)
 
     @cached_property
@@ -43,13 +40,13 @@ class Report:
             "seed": result.seed,
             "status": result.status,
             "faults": grade.faults,
-            "warnings": grade.warnings,
+            "warnings": self.warnings,
             "seconds": round(result.seconds, 3),
             "mean_wng_db": mean_db(grade.wng),
             "mean_directivity_db": float(grade.directivity.mean()),
             "gap_to_exact_db": grade.gap,
-            "between_steps_db": self._between_steps(),
-            "fir_error_db": self._fir_error(),
+            "between_steps_db": self.forms.between_db,
+            "fir_error_db": self.forms.fir_db,
             "frequencies": self._problem.frequencies.tolist(),
             "looks": self._problem.looks.tolist(),
             "directivity_db": grade.directivity.round(4).tolist(),
@@ -86,9 +83,13 @@ class Report:
             "tolerances": f"errors of {table.gain_db:g} dB, {table.phase_degrees:g} degrees and "
             f"{table.position * 1000:g} mm cost 95% of arrays at most {loss.max():.1f} dB of DF "
             f"(at {hertz[loss.argmax()]:g} Hz)",
-            "FIR": f"{self.taps.shape[1]} taps at {self.rate} Hz, within {fir:.2f} dB "
+            "FIR": f"{self.forms.taps.shape[1]} taps at {self.forms.rate} Hz, within {fir:.2f} dB "
             "of the design's DF, WNG and look gain",
         }
+        if len(problem.null_vectors):
+            rows["nulls"] = (
+                f"together pass at most {self.forms.leak_db:.0f} dB at the runtime's bins"
+            )
         head = f"{problem.name}, by {self.result.method}: {STATUS[self.result.status]}"
         lines = [f"  {key:11}{value}" for key, value in rows.items()]
         return "\n".join([head, *lines, *(f"  {'short':11}{fault}" for fault in grade.faults)])
@@ -109,22 +110,23 @@ class Report:
         picks = abs(hertz[:, None] - np.geomspace(hertz[0], hertz[-1], 9)[1::2]).argmin(axis=0)
         plots.polar(
             panels[3],
-            problem,
             {f"{hertz[n]:.0f} Hz": pattern[:, n] for n in picks},
-            "Beampattern (dB)",
+            "Beampattern (dB), from the look",
         )
         plots.heat_map(
-            panels[4], plots.AZIMUTHS, hertz, pattern.T, "Gain (dB)", (plots.PATTERN_FLOOR_DB, 0)
+            panels[4], plots.TURNS, hertz, pattern.T, "Gain (dB)", (plots.PATTERN_FLOOR_DB, 0)
         )
         panels[4].set(
-            title="Beampattern", xlabel="Azimuth from the look (degrees)", ylabel="Frequency (Hz)"
+            title="Beampattern", xlabel="Angle from the look (degrees)", ylabel="Frequency (Hz)"
         )
         if result.solution.history:
             unit = STEP_UNITS.get(result.method, "Training step")
             plots.convergence(panels[5], problem, result.solution.history, unit)
         else:
             panels[5].set_axis_off()
-            panels[5].text(0.5, 0.5, "Solved directly: nothing converges", ha="center", color="0.4")
+            panels[5].text(
+                0.5, 0.5, "Solved in closed form, with no search", ha="center", color="0.4"
+            )
 
         for axes, label, designed, (low, median, high) in (
             (panels[6], "DF", self._grade.directivity[0], self._spread.directivity),
@@ -146,9 +148,11 @@ class Report:
             plots.directivity(panels[8], problem, over_looks)
             panels[8].set_title("Directivity over all looks")
         else:
-            lags = 1000 * np.arange(self.taps.shape[1]) / self.rate
+            lags = 1000 * np.arange(self.forms.taps.shape[1]) / self.forms.rate
             panels[8].plot(
-                lags, acoustics.decibels((self.taps[0] ** 2).sum(axis=1)), color=plots.COLOURS[0]
+                lags,
+                acoustics.decibels((self.forms.taps[0] ** 2).sum(axis=1)),
+                color=plots.COLOURS[0],
             )
             panels[8].set(
                 title="FIR taps", xlabel="Time (ms)", ylabel="Energy (dB)", ylim=(-90, None)
@@ -167,37 +171,10 @@ class Report:
             "null-dma": baselines.null_constrained,
             "rtbeam's fixed beam": baselines.superdirective,
         }
-        if baselines.is_ring(positions):
+        if baselines.suits_jacobi_anger(problem, positions):
             rules["jacobi-anger"] = baselines.jacobi_anger
         compared = {self.result.method: (self._grade.directivity, self._grade.wng)}
         compared.setdefault("exact", (best.directivity, best.wng))
         for name, rule in rules.items():
             compared.setdefault(name, problem.gains(positions, rule(problem, positions)))
         return compared
-
-    def _between_steps(self) -> float:
-        """Return how far DF strays from a straight line where the runtime interpolates."""
-        hertz, bins = self._problem.frequencies, Framing.at(self.rate).frequencies
-        bins = bins[(bins >= hertz[0]) & (bins <= hertz[-1])]
-        if not len(bins):
-            return 0.0
-        running = self._gains(export.weights_at(self.result.design, bins), bins)[0]
-        drawn = [np.interp(bins, hertz, curve) for curve in self._grade.directivity]
-        return float(abs(running - drawn).max())
-
-    def _fir_error(self) -> float:
-        """Leaves out the top 5% of the spectrum, where no filter can delay by part of a sample."""
-        hertz, count = self._problem.frequencies, self.taps.shape[1]
-        kept = hertz <= max(0.475 * self.rate, hertz[0])
-        phasors = np.exp(
-            2j * np.pi * np.outer(hertz[kept], np.arange(count) - count // 2) / self.rate
-        )
-        designed = self._grade.directivity[:, kept], self._grade.wng[:, kept], 0 * hertz[kept]
-        made = self._gains(phasors @ self.taps, hertz[kept])
-        return float(max(abs(a - b).max() for a, b in zip(made, designed, strict=True)))
-
-    def _gains(self, weights: Any, frequencies: Real) -> tuple[Real, Real, Real]:
-        problem = self._problem.at_frequencies(frequencies)
-        steering = problem.steering(self._positions)
-        look = acoustics.decibels(abs(acoustics.response(weights, steering)) ** 2)
-        return (*gains(weights, steering, problem.coherence(self._positions)), look)

@@ -9,12 +9,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rtbeam.errors import unknown
+from rtbeam.outputs import write_together
 from rtbeam_designer import plots
 from rtbeam_designer.filters.methods import Result, Training, design
 from rtbeam_designer.filters.problem import load_problem, mean_db
-from rtbeam_designer.filters.solution import Progress
 from rtbeam_designer.filters.spacing import gaps
-from rtbeam_designer.folder import check_folder, write_together
+from rtbeam_designer.folder import check_folder
+from rtbeam_designer.jobs import Progress, markdown_table
 
 # Each shipped spec, with the baselines that the paper runs on it.
 CASES = {
@@ -71,8 +72,8 @@ def reproduce(
             figures[title] = plots.sheet(title.replace("-", " "), 1, 2)
             _curves(figures[title], (1, 2), {" by ".join(run): results[run] for run in compared})
     rows = [_row(*run, result) for run, result in results.items()]
-    text = f"{_markdown(rows)}\n\nTable I, in units of 10,000: ours (the paper's)\n\n"
-    text += f"{_markdown(_table_one())}\n"
+    text = f"{markdown_table(rows)}\n\nTable I, in units of 10,000: ours (the paper's)\n\n"
+    text += f"{markdown_table(_table_one())}\n"
     files = {f"{name}.png": plots.as_png(figure) for name, figure in figures.items()}
     write_together(
         folder, files | {"results.md": text.encode(), "results.json": json.dumps(rows).encode()}
@@ -120,16 +121,6 @@ def _table_one() -> Iterable[dict[str, object]]:
         yield dict(zip(columns, [name, *cells], strict=True))
 
 
-def _markdown(rows: Iterable[dict[str, object]]) -> str:
-    table = list(rows)
-    lines: list[Sequence[object]] = [
-        list(table[0]),
-        ["---"] * len(table[0]),
-        *(list(row.values()) for row in table),
-    ]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
-
-
 def _case(results: Results, name: str) -> Figure:
     """Draw the gains, the beampatterns, GONFB's convergence and up to three geometries."""
     by_method = {method: result for (case, method), result in results.items() if case == name}
@@ -142,8 +133,8 @@ def _case(results: Results, name: str) -> Figure:
         method: plots.pattern_of(problem, r.solution.positions, r.solution.weights)[:, nearest]
         for method, r in by_method.items()
     }
-    title = f"Beampattern at {problem.frequencies[nearest]:g} Hz (dB)"
-    plots.polar(figure.add_subplot(3, 3, 3, polar=True), problem, patterns, title)
+    title = f"Beampattern at {problem.frequencies[nearest]:g} Hz (dB), from the look"
+    plots.polar(figure.add_subplot(3, 3, 3, polar=True), patterns, title)
     plots.convergence(figure.add_subplot(3, 3, 4), problem, history, "GONFB's training step")
     steps = np.array([stage.step for stage in history])
     for place, label, values in (

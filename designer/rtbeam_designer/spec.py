@@ -4,7 +4,7 @@ import math
 from itertools import pairwise
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from rtbeam.acoustics import MAX_SPEED, MIN_SPEED, SPEED_OF_SOUND
 from rtbeam.array.geometry import MAX_APERTURE, MAX_MICROPHONES, MIN_MICROPHONES, MIN_SPACING
@@ -69,7 +69,7 @@ def _bounds(value: Any) -> Any:
 Unbounded = Annotated[float, Field(allow_inf_nan=True)]
 Elevation = Annotated[float, Field(ge=-90, le=90)]
 Angles = list[tuple[float, Elevation]]
-Hertz = Annotated[float, Field(gt=0, le=MAX_RATE / 2)]
+Hertz = Annotated[float, Field(ge=10, le=MAX_RATE / 2)]
 
 
 class ArrayTable(Table):
@@ -83,6 +83,13 @@ class ArrayTable(Table):
     min_radius: float = Field(0, ge=0)
     optimise: bool = True
     file: str = ""
+
+    @field_validator("length", "radius", mode="before")
+    @classmethod
+    def _is_in_metres(cls, size: Any) -> Any:
+        if _is_number(size) and size > MAX_APERTURE:
+            raise ValueError(f"an array is at most {MAX_APERTURE:g} m across; give it in metres")
+        return size
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:

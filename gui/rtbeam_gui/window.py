@@ -1,12 +1,10 @@
 """The main window: it shows the engine's latest news and sends it the user's commands."""
 
-from pathlib import Path
+from dataclasses import replace
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import (
-    QComboBox,
-    QFileDialog,
     QLabel,
     QMainWindow,
     QSplitter,
@@ -22,7 +20,9 @@ from rtbeam.live import Setup
 from rtbeam.live.engine import Engine
 from rtbeam.live.server import News
 from rtbeam.live.snapshot import Snapshot, Stream
+from rtbeam.locate.catalogue import localiser_names
 from rtbeam_gui import theme
+from rtbeam_gui.choice import Choice
 from rtbeam_gui.meters import MetersView
 from rtbeam_gui.polar import PolarView
 from rtbeam_gui.sources import SourceBar
@@ -43,6 +43,7 @@ class MainWindow(QMainWindow):
         self.resize(1280, 720)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self._engine: Engine | None = engine
+        self._playing: Setup | None = None
         self.stream: Stream | None = None
         self.snapshot: Snapshot | None = None
         self._add_controls()
@@ -72,13 +73,15 @@ class MainWindow(QMainWindow):
     def _add_controls(self) -> None:
         self.sources = SourceBar(self)
         self.sources.chosen.connect(self.open)
-        self.beam = QComboBox()
-        self.beam.setToolTip("The kind of beam")
-        for kind in BEAMS:
-            self.beam.addItem(kind, kind)
-        self.beam.addItem("From a design file…")
-        self.beam.activated.connect(self._choose_beam)
+        self.beam = Choice(BEAMS, "Designs (*.npz)", "The kind of beam")
+        self.beam.chosen.connect(self._choose_beam)
+        self.localiser = Choice(
+            localiser_names(), "Models (*.onnx *.npz)", "What finds the sources"
+        )
+        self.localiser.chosen.connect(self._choose_localiser)
         self._beam_bar = bar = QToolBar("Beam", self)
+        bar.addWidget(QLabel("   Localiser"))
+        bar.addWidget(self.localiser)
         bar.addWidget(QLabel("   Beam"))
         bar.addWidget(self.beam)
         self.follow = bar.addAction("Follow")
@@ -118,19 +121,14 @@ class MainWindow(QMainWindow):
         layout.addWidget(self.error)
         layout.addWidget(both, 1)
 
-    def _choose_beam(self, index: int) -> None:
-        kind = self.beam.itemData(index)
-        if kind is None:
-            kind, _ = QFileDialog.getOpenFileName(self, "Open a design", filter="Designs (*.npz)")
-        if kind:
-            self.error.hide()
-            self.engine.switch_beam(kind)
+    def _choose_beam(self, kind: str) -> None:
+        self.error.hide()
+        self.engine.switch_beam(kind)
 
-    def _show_beam(self, kind: str) -> None:
-        if self.beam.findData(kind) < 0:
-            self.beam.insertItem(self.beam.count() - 1, str(Path(*Path(kind).parts[-2:])), kind)
-        if not self.beam.view().isVisible():
-            self.beam.setCurrentIndex(self.beam.findData(kind))
+    def _choose_localiser(self, kind: str) -> None:
+        if self._playing:
+            self.error.hide()
+            self.engine.open(replace(self._playing, localiser=kind))
 
     def _follow(self, on: bool) -> None:
         look = self.snapshot.look if self.snapshot else None
@@ -172,13 +170,15 @@ class MainWindow(QMainWindow):
         self.advanced.emit(snapshot.time)
 
     def _show_state(self, news: News) -> None:
+        self._playing = news.setup
         self.listen.setChecked(news.listening)
         self.follow.setChecked(news.following)
         self._beam_bar.setEnabled(news.setup is not None)
         if news.setup is None:
             self._show_idle()
             return
-        self._show_beam(str(news.setup.beam))
+        self.beam.show_choice(str(news.setup.beam))
+        self.localiser.show_choice(str(news.setup.localiser))
         if news.stream and news.snapshot:
             self.status.setText(_describe(news.stream, news.snapshot))
 

@@ -3,5 +3,6 @@
 from pathlib import Path
 
 DESIGNS = Path(__file__).parent / "designs"
+LOCALISERS = Path(__file__).parent / "localisers"
 SCENES = Path(__file__).parent / "scenes"
 SPEECH = Path(__file__).parent / "speech"

@@ -16,6 +16,7 @@ MIN_MICROPHONES, MAX_MICROPHONES = 2, 64
 MIN_SPACING, MAX_APERTURE = 0.0005, 4.0
 # An array thinner than both of these counts as flat: its thickness is measuring error.
 FLAT_SHARE, FLAT_METRES = 0.05, 0.005
+SAME_PLACE_METRES = 0.0001
 LEVEL_SLOPE = 0.2  # a line that rises less than this, about 12 degrees, counts as level
 _DEFAULT_FRONTS = np.eye(3)[::-1]
 _DECISIVE = 0.05  # the least share of a front vector that must point off the line or plane
@@ -148,6 +149,19 @@ class MicArray:
         raise RtbeamError(
             f'{origin} has {count} channel{plural} but "{self.name}" {wanted}; {way_out}'
         )
+
+    def check_same(self, positions: Real, made: str) -> None:
+        """Refuse what was `made` for other positions, and name the difference."""
+        if len(positions) != len(self):
+            raise RtbeamError(
+                f'{made} is for {len(positions)} microphones, but "{self.name}" has {len(self)}'
+            )
+        moves = np.linalg.norm(positions - positions.mean(axis=0) - self.centred, axis=1)
+        if moves.max() > SAME_PLACE_METRES:
+            raise RtbeamError(
+                f'{made} is for another array: microphone {moves.argmax() + 1} of "{self.name}" '
+                f"is {moves.max() * 1000:.1f} mm from where it expects"
+            )
 
     def stream_layout(self) -> tuple[int, Indices]:
         """Return the width of the narrowest stream that fits, and the microphones' columns."""

@@ -5,17 +5,18 @@ import numpy as np
 from rtbeam import acoustics
 from rtbeam.array import MicArray
 from rtbeam.axes import Complex, Direction, Real
-from rtbeam.beam.weights import Superdirective
+from rtbeam.beam.weights import Superdirective, times
 from rtbeam.design import Design
 from rtbeam.directions import from_angles
 from rtbeam.errors import RtbeamError
 
-SAME_PLACE_METRES = 0.0001
 # Outside its band a design holds for as far as a frame smears a frequency, and then fades to the
 # fixed beam over a third of an octave.
 SMEAR_HZ, BAND_FADE = 60.0, 2 ** (1 / 3)
 # It also does so as the direction leaves the nearest look, from about 15 to 30 degrees away.
 NEAR_CHORD, FAR_CHORD = 0.27, 0.52
+SNAP_CHORD = 0.09  # about 5 degrees
+EXACT_NULL = 1e-4
 
 
 class DesignedBank:
@@ -26,19 +27,16 @@ class DesignedBank:
     """
 
     def __init__(self, design: Design, array: MicArray, frequencies: Real, speed: float) -> None:
-        check_fit(design, array)
+        array.check_same(design.positions, design.name)
         self.design, self._span = design, array.span
         self.looks = from_angles(*design.looks.T)
-        steering = acoustics.steering_vector(
-            design.positions, design.frequencies, self.looks, speed=design.speed
-        )
+        self._towards_nulls = from_angles(*design.nulls.T)
+        steering = self._steering(design.frequencies, self.looks)
         if (abs(acoustics.response(design.weights, steering)) < 1e-3).any():
             raise RtbeamError(f"{design.name} has filters that do not pass their look direction")
         self._aligned = acoustics.distortionless(design.weights, steering) * steering.conj()
+        self._frequencies, self._carried = frequencies, dict[int, Complex]()
         grid = design.frequencies
-        place = np.interp(frequencies, grid, np.arange(len(grid)))
-        self._below, self._above = np.floor(place).astype(int), np.ceil(place).astype(int)
-        self._between = (place - self._below)[:, None]
         low, high = max(grid[0] - SMEAR_HZ, 1.0), grid[-1] + SMEAR_HZ
         edges = [max(0, low / BAND_FADE - SMEAR_HZ), low, high, high * BAND_FADE + SMEAR_HZ]
         self._in_band = np.interp(frequencies, edges, [0, 1, 1, 0])[:, None]
@@ -51,28 +49,64 @@ class DesignedBank:
         return int(chords.argmin()), float(chords.min())
 
     def aim(self, direction: Direction) -> Direction:
-        """Return where to point. Turning a filter would move its nulls, so those snap to a look."""
-        snaps = len(self.looks) == 1 or len(self.design.nulls)
-        return np.asarray(self.looks[self.nearest(direction)[0]]) if snaps else direction
+        """Return where to point. Turning a filter moves its nulls, so near a look those snap."""
+        look, chord = self.nearest(direction)
+        snaps = len(self.looks) == 1 or (len(self.design.nulls) and chord < SNAP_CHORD)
+        return np.asarray(self.looks[look]) if snaps else direction
 
     def __call__(self, direction: Direction, steering: Complex) -> Complex:
         look, chord = self.nearest(direction)
-        below, above = self._aligned[look, self._below], self._aligned[look, self._above]
+        if look not in self._carried:
+            self._carried[look] = self._carry(look)
         share = self._in_band * np.interp(chord, [NEAR_CHORD, FAR_CHORD], [1, 0])
-        designed = (below + self._between * (above - below)) * steering
-        weights: Complex = share * designed + (1 - share) * self._fixed(steering)
+        weights: Complex = share * self._carried[look] * steering + (1 - share) * self._fixed(
+            steering
+        )
         return weights
 
+    def _steering(self, frequencies: Real, directions: Real) -> Complex:
+        design = self.design
+        return np.asarray(
+            acoustics.steering_vector(design.positions, frequencies, directions, speed=design.speed)
+        )
 
-def check_fit(design: Design, array: MicArray) -> None:
-    if len(design.positions) != len(array):
-        raise RtbeamError(
-            f'{design.name} is for {len(design.positions)} microphones, but "{array.name}" has '
-            f"{len(array)}"
-        )
-    moves = np.linalg.norm(design.positions - design.positions.mean(axis=0) - array.centred, axis=1)
-    if moves.max() > SAME_PLACE_METRES:
-        raise RtbeamError(
-            f"{design.name} is for another array: microphone {moves.argmax() + 1} of "
-            f'"{array.name}" is {moves.max() * 1000:.1f} mm from its place in the design'
-        )
+    def _carry(self, look: int) -> Complex:
+        """Return a look's filters at our frequencies, without their delay."""
+        design, frequencies = self.design, self._frequencies
+        place = np.interp(frequencies, design.frequencies, np.arange(len(design.frequencies)))
+        below, above = np.floor(place).astype(int), np.ceil(place).astype(int)
+        aligned = _blend(self._aligned[look, below], self._aligned[look, above], place - below)
+        if len(
+            design.nulls
+        ):  # between two steps with exact nulls, make the least change that has them
+            nulls = self._steering(design.frequencies, self._towards_nulls)
+            is_exact = abs(acoustics.response(design.weights[look], nulls)).max(axis=0) < EXACT_NULL
+            between = is_exact[below] & is_exact[above] & (below != above)
+            waves = self._steering(
+                frequencies[between], np.vstack([self.looks[look], self._towards_nulls])
+            )
+            rows = (waves.conj() * waves[0]).swapaxes(0, 1)
+            error = np.eye(len(waves))[0] - times(rows, aligned[between])
+            change = times(np.linalg.pinv(rows, 1e-9), error)
+            # Where a null aliases onto the look, that change is huge, and is left out.
+            is_small = np.linalg.norm(change, axis=1) < 0.5 * np.linalg.norm(
+                aligned[between], axis=1
+            )
+            aligned[between] += change * is_small[:, None]
+        return aligned
+
+
+def _blend(first: Complex, second: Complex, share: Real) -> Complex:
+    """Interpolate filters (frequency, mic) whose entries add up to 1.
+
+    What they add to delay-and-sum can flip its sign from one step to the next, and a straight line
+    would then pass through zero. So that part turns in phase, and keeps its size.
+    """
+    plain = 1 / first.shape[1]
+    first, second = first - plain, second - plain
+    turn = np.angle(np.vecdot(first, second))
+    line = first + share[:, None] * (second * np.exp(-1j * turn)[:, None] - first)
+    sizes = [np.linalg.norm(part, axis=1) for part in (first, second, line)]
+    scale = (sizes[0] + share * (sizes[1] - sizes[0])) / (sizes[2] + 1e-30)
+    blended: Complex = plain + line * (scale * np.exp(1j * turn * share))[:, None]
+    return blended

@@ -15,6 +15,7 @@ for command in (
     realtime.live,
     files.simulate,
     designing.design,
+    designing.train,
     designing.reproduce,
     lists.devices,
     lists.arrays,

@@ -12,7 +12,7 @@ from rtbeam.errors import RtbeamError, unknown
 log = logging.getLogger(__name__)
 
 Folder = Annotated[Path, typer.Option("--out", metavar="FOLDER", help="For the results.")]
-Seed = Annotated[int, typer.Option(metavar="N", help="Another seed gives another search.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="Another seed gives another run.")]
 Schedule = Annotated[
     str | None, typer.Option(metavar="NAME", help="Of training: fast (the default) or paper.")
 ]
@@ -61,33 +61,87 @@ def design(
             f"the run did not converge; what it reached is in {saved}. Try more --steps, another "
             "--seed, or --method exact"
         )
-    for warning in result.grade.warnings:
+    for warning in report.warnings:
         log.warning("warning: %s", warning)
     print(f"Written to {saved}; run it with --array {saved / 'design.npz'}")
 
 
+def train(
+    array: options.Array,
+    out: Annotated[
+        Path, typer.Option(metavar="MODEL.onnx", help="For the model; MODEL.npz goes beside it.")
+    ],
+    network: Annotated[str, typer.Option(metavar="KIND", help="real or complex.")] = "real",
+    speech: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Dry speech to train on.")
+    ] = None,
+    noise: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Noises to train on.")
+    ] = None,
+    minutes: Annotated[
+        float | None, typer.Option(metavar="N", help="The time to spend in all; 5 unless given.")
+    ] = None,
+    rooms: Annotated[
+        int | None, typer.Option(metavar="N", help="Stop sooner, after this many rooms.")
+    ] = None,
+    seed: Seed = 0,
+    speed: options.Speed = None,
+    torch_device: TorchDevice = None,
+) -> None:
+    """Train a localiser for an array, and compare it with SRP-PHAT."""
+    from rtbeam_designer.localisers import job
+
+    settings = options.given(minutes=minutes, speed=speed, device=torch_device)
+    with display.progress(f"Training a {network} network") as progress:
+        trained = job.train(
+            array,
+            network,
+            out,
+            speech=speech,
+            noise=noise,
+            rooms=rooms,
+            seed=seed,
+            progress=progress,
+            **settings,
+        )
+    print(trained.text())
+    print(f"Written to {out} and {out.with_suffix('.npz')}; run it with --localiser {out}")
+
+
 def reproduce(
-    paper: Annotated[str, typer.Argument(metavar="PAPER", help="gonfb.")],
+    paper: Annotated[str, typer.Argument(metavar="PAPER", help="gonfb or mlp.")],
     out: Folder,
     case: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this case; may be repeated.")
     ] = None,
     seed: Seed = 0,
     schedule: Schedule = None,
+    fft_length: Annotated[
+        int | None, typer.Option(metavar="N", help="For mlp: 256 (the default) or 512.")
+    ] = None,
     steps: Steps = None,
     torch_device: TorchDevice = None,
 ) -> None:
     """Run a paper's experiments, and write its tables and figures."""
-    from rtbeam_designer import reproduce_gonfb
+    from rtbeam_designer.jobs import require_torch
+
+    if paper not in ("gonfb", "mlp"):
+        raise unknown("paper", paper, ["gonfb", "mlp"])
+    if (fft_length if paper == "gonfb" else schedule) is not None:
+        raise RtbeamError("--schedule goes with gonfb, and --fft-length with mlp")
+    require_torch()
+    from rtbeam_designer import reproduce_gonfb, reproduce_mlp
     from rtbeam_designer.filters.methods import Training
 
-    if paper != "gonfb":
-        raise unknown("paper", paper, ["gonfb"])
-    settings = options.given(schedule=schedule, steps=steps, device=torch_device)
-    training = Training(checkpoints=out, **settings)
+    settings = options.given(schedule=schedule, length=fft_length, steps=steps, device=torch_device)
     with display.progress(paper) as progress:
-        print(
-            reproduce_gonfb.reproduce(
+        if paper == "mlp":
+            text = reproduce_mlp.reproduce(
+                out, case or (), seed=seed, progress=progress, **settings
+            )
+        else:
+            training = Training(checkpoints=out, **settings)
+            text = reproduce_gonfb.reproduce(
                 out, case or (), seed=seed, training=training, progress=progress
             )
-        )
+    print(text)

@@ -26,7 +26,12 @@ Beam = Annotated[
         help="fixed, delay-and-sum or a design.npz. By default the array's own design, or fixed.",
     ),
 ]
-Localiser = Annotated[str | None, typer.Option(metavar="NAME", help="srp-phat (the default).")]
+Localiser = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME|FILE", help="srp-phat (the default), or a model from `rtbeam train`."
+    ),
+]
 Speed = Annotated[
     float | None, typer.Option("--speed-of-sound", metavar="M/S", help="343 unless given.")
 ]

@@ -74,6 +74,7 @@ def gui(
     ] = None,
     device: Annotated[str | None, typer.Option(metavar="NAME", help=DEVICE_HELP)] = None,
     beam: options.Beam = None,
+    localiser: options.Localiser = None,
     channels: options.Channels = None,
     rate: options.Rate = None,
     seconds: options.Seconds = None,
@@ -97,7 +98,7 @@ def gui(
         setup = Setup.of_name(source or DEMO, mics)
     else:
         setup = Setup("device", device, mics, rate=rate)
-    setup = replace(setup, **options.given(beam=beam))
+    setup = replace(setup, **options.given(beam=beam, localiser=localiser))
     setup.check()  # a mistake on the command line is answered on the command line
     if not _has_display():
         if screenshot is None:

@@ -15,14 +15,15 @@ from rtbeam.audio.microphone import DeviceSource
 from rtbeam.audio.source import Source
 from rtbeam.audio.speaker import Speaker
 from rtbeam.axes import Audio
-from rtbeam.beam.designed import check_fit
 from rtbeam.beam.steered import BEAMS, DEFAULT_BEAM, BeamKind, design_named
 from rtbeam.documents import is_name
 from rtbeam.errors import RtbeamError
 from rtbeam.live.playback import Playback
-from rtbeam.pipeline import DEFAULT_LOCALISER, Output, Steer
+from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind, make_localiser
+from rtbeam.pipeline import Output, Steer
 from rtbeam.run import Files, Sink, pipeline_for, run
 from rtbeam.scene import SceneSource, load_scene
+from rtbeam.stft import Framing
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ class Setup:
     loop: bool = False
     beam: BeamKind = DEFAULT_BEAM
     steer: Steer = None
-    localiser: str = DEFAULT_LOCALISER
+    localiser: LocaliserKind = DEFAULT_LOCALISER
     speed: float = SPEED_OF_SOUND
 
     @classmethod
@@ -50,11 +51,14 @@ class Setup:
         return cls("scene" if is_scene else "file", name, array, loop=True)
 
     def check(self) -> None:
-        """Raise what can be found wrong without making a pipeline."""
-        source, array, _ = self.open()
+        """Raise what is wrong with the files and names, without waiting for a whole pipeline."""
+        source, array, speed = self.open()
         array.columns(source.channels, source.name)
         if self.beam not in BEAMS:
-            check_fit(design_named(self.beam), array)
+            design = design_named(self.beam)
+            array.check_same(design.positions, design.name)
+        if self.localiser != DEFAULT_LOCALISER:
+            make_localiser(self.localiser, array, Framing.at(source.rate), speed)
 
     def open(self) -> tuple[Source, MicArray, float]:
         """Return the source, not yet started, with its array and the speed of sound."""

@@ -1,12 +1,13 @@
 """The directions that a localiser scans."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from rtbeam.array import MicArray
 from rtbeam.axes import Indices, Real
-from rtbeam.directions import from_angles
+from rtbeam.directions import from_angles, unit
 
 FINEST_DEGREES, COARSEST_DEGREES = 3.0, 7.5
 # A wide-band main lobe is about 2.5 degrees over the aperture in metres; sample it twice.
@@ -17,9 +18,17 @@ PROFILE_AZIMUTHS = np.arange(0.0, 360.0, 3.0)
 class Grid:
     """All that an array tells apart: a half circle for a line, a hemisphere, or the sphere."""
 
-    def __init__(self, array: MicArray) -> None:
-        self._array = array
-        wanted = np.clip(DEGREE_METRES / array.aperture, FINEST_DEGREES, COARSEST_DEGREES)
+    def __init__(
+        self,
+        array: MicArray,
+        spacing: float | None = None,
+        front: tuple[float, float, float] | None = None,
+    ) -> None:
+        """By default the spacing suits the aperture, and the grid is on the array's own front."""
+        self._array = array = replace(array, front=front) if front else array
+        wanted = spacing or np.clip(
+            DEGREE_METRES / array.aperture, FINEST_DEGREES, COARSEST_DEGREES
+        )
         quarter = round(90 / (FINEST_DEGREES if array.shape == "line" else wanted))
         self.spacing: float = 90 / quarter
         """Degrees between neighbours, at most."""
@@ -37,7 +46,9 @@ class Grid:
         array = self._array
         if array.facing is not None and array.shape == "line":
             half_circle = from_angles(azimuths[azimuths <= 180])[:, :2]
-            return half_circle @ np.stack([array.span[0], array.facing])
+            # A trained localiser relies on the order, so it must not hang on the sign of an SVD.
+            axis = unit(array.centred[-1] - array.centred[0]) @ array.span.T @ array.span
+            return np.asarray(half_circle @ np.stack([unit(axis), array.facing]))
         sphere = from_angles(azimuths, self._elevations[:, None]).reshape(-1, 3)
         return sphere if array.facing is None else sphere[sphere @ array.facing > -1e-9]
 

@@ -5,9 +5,13 @@ Cross-spectra are (2, pair, bin), real parts first, over a band that begins at `
 
 import numpy as np
 
+from rtbeam.array import MicArray
 from rtbeam.axes import Indices, Real, Spectra
 from rtbeam.jit import kernel
+from rtbeam.stft import Framing
 
+LOW_HZ, HIGH_HZ = 300.0, 7500.0
+EMPTY_VOTES = 0.2  # counted in every bin, so that an average fades when all its votes do
 MEMORY = 0.7  # what one step keeps of the last: about 110 ms
 # The direct sound comes before its echoes, so a bin votes with the share of its power that
 # exceeds RISE times its recent power. STEADY_VOTE is what it has all the same.
@@ -18,20 +22,36 @@ NEAR_LEAKAGE, FAR_LEAKAGE = 10.0, 1e-6
 TINY = 1e-30  # keeps sums away from zero and from slow denormal numbers
 
 
+def choose_pairs(array: MicArray, most: int) -> Indices:
+    """Return (pair, 2): all pairs, or an even sample of them from the shortest to the longest."""
+    pairs = np.transpose(np.triu_indices(len(array), 1))
+    by_length = np.argsort(array.distances[*pairs.T].round(6), kind="stable")
+    picks = np.linspace(0, len(pairs) - 1, min(len(pairs), most)).round().astype(int)
+    chosen: Indices = np.ascontiguousarray(pairs[np.sort(by_length[picks])])
+    return chosen
+
+
 class PhaseAverage:
-    def __init__(self, pairs: Indices, first_bin: int, bins: int) -> None:
-        self._pairs, self._first_bin = pairs, first_bin
+    def __init__(self, pairs: Indices, framing: Framing, low: float, high: float) -> None:
+        top = min(high, 0.47 * framing.rate)  # above that, anti-aliasing filters leave little
+        band = np.flatnonzero((framing.frequencies >= low) & (framing.frequencies <= top))
+        self._pairs, self.first_bin, bins = pairs, int(band[0]), len(band)
+        self.frequencies: Real = framing.frequencies[band]
+        # The first frames reach back before the input, whose sudden start would sound as a click.
+        self._cut_frames = framing.frame // framing.hop - 1
         self._recent = np.zeros(bins, np.float32)
         self.cross: Real = np.zeros((2, len(pairs), bins), np.float32)
         """The fading sum of vote * X_i conj(X_j) / |X_i conj(X_j)|."""
         self.votes: Real = np.zeros((2, bins), np.float32)
         """The same sum of the votes, and of their squares."""
+        self.add(np.zeros((0, 1, 1), np.complex64))  # compiles now, before any audio waits
 
     def add(self, frames: Spectra) -> None:
         """Take in one step's frames."""
         self.cross *= MEMORY
         self.cross += TINY
-        _add(frames, self._pairs, self._first_bin, self.cross, self.votes, self._recent)
+        whole, self._cut_frames = frames[self._cut_frames :], max(0, self._cut_frames - len(frames))
+        _add(whole, self._pairs, self.first_bin, self.cross, self.votes, self._recent)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """What every localiser gives the tracker."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -24,6 +25,8 @@ class Scan:
 
 class Localiser(Protocol):
     grid: Grid
+    file: Path | None
+    """Where it was read from, if it is a trained one."""
 
     def scan(self, spectra: NDArray[np.complex64]) -> list[Scan]:
         """Return a scan for each step of spectra (step, frame, mic, bin)."""

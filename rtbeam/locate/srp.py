@@ -1,20 +1,20 @@
 """Wide-band SRP-PHAT: the steered response power of phase-only cross-spectra."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rtbeam import acoustics
 from rtbeam.array import MicArray
-from rtbeam.axes import Indices, Real, Spectra
+from rtbeam.axes import Real, Spectra
 from rtbeam.locate.gcc import SteeredPower
 from rtbeam.locate.grid import Grid
-from rtbeam.locate.phat import PhaseAverage, remove_wave
+from rtbeam.locate.phat import EMPTY_VOTES, HIGH_HZ, LOW_HZ, PhaseAverage, choose_pairs, remove_wave
 from rtbeam.locate.scan import Scan
 from rtbeam.stft import Framing
 
-LOW_HZ, HIGH_HZ = 300.0, 7500.0
 MAX_PAIRS = 256  # bounds the cost on large arrays
 MAX_PEAKS = 3
 # A peak must exceed the power of a diffuse field by each of three margins, which were chosen on
@@ -22,7 +22,6 @@ MAX_PEAKS = 3
 # independent votes would have. That multiple is large because frames, bins and pairs overlap.
 LEAST_POWER, LEAST_SHARE, LEAST_SPREADS = 0.09, 0.2, 24.0
 WIDE_MARGIN = 0.22  # with very few pairs and bins it grows more slowly, or no source would pass
-EMPTY_VOTES = 0.2  # counted in every bin, so that the power fades when all votes do
 
 
 class SrpPhat:
@@ -30,11 +29,10 @@ class SrpPhat:
 
     def __init__(self, array: MicArray, framing: Framing, speed: float) -> None:
         self.grid, self._array = Grid(array), array
-        bins = framing.frequencies
-        top = min(HIGH_HZ, 0.47 * framing.rate)  # above that, anti-aliasing filters leave little
-        band = np.flatnonzero((bins >= LOW_HZ) & (bins <= top))
-        frequencies, self._first_bin = bins[band], int(band[0])
-        self._pairs = _choose_pairs(array)
+        self.file: Path | None = None
+        self._pairs = choose_pairs(array, MAX_PAIRS)
+        self._average = PhaseAverage(self._pairs, framing, LOW_HZ, HIGH_HZ)
+        frequencies = self._average.frequencies
         first, second = self._pairs.T
         baselines = (array.centred[first] - array.centred[second]) / speed
         coherence = acoustics.diffuse_coherence(array.centred, frequencies, speed=speed)
@@ -47,25 +45,19 @@ class SrpPhat:
         self._weights = np.ascontiguousarray((1 - coherence**2) * resolved, np.float32)
         self._weight_sums = np.stack([self._weights.sum(0), (self._weights**2).sum(0)])
         self._empty = EMPTY_VOTES * float(self._weights.sum())
-        self._leads = 2 * np.pi * bins[1] / speed * array.centred
-        self._average = PhaseAverage(self._pairs, self._first_bin, len(band))
-        # The first frames reach back before the input, whose sudden start would sound as a click.
-        self._cut_frames = framing.frame // framing.hop - 1
+        self._leads = 2 * np.pi * framing.frequencies[1] / speed * array.centred
         self._power = SteeredPower(baselines, frequencies, self.grid.directions)
 
         diffuse = np.zeros_like(self._average.cross)
         diffuse[0] = _mean_phasor(coherence) * self._weights / self._weights.sum()
         self._diffuse_power = np.maximum(self._power.on_grid(diffuse), 0)
-        # Every inner loop compiles now, before any audio waits.
-        self._average.add(np.zeros((0, len(array), len(bins)), np.complex64))
-        self._find_peaks(diffuse, -math.inf)
+        self._find_peaks(diffuse, -math.inf)  # compiles now, before any audio waits
 
     def scan(self, spectra: NDArray[np.complex64]) -> list[Scan]:
         return [self._scan(frames) for frames in spectra]
 
     def _scan(self, frames: Spectra) -> Scan:
-        self._average.add(frames[self._cut_frames :])
-        self._cut_frames = max(0, self._cut_frames - len(frames))
+        self._average.add(frames)
         total, squares = np.vecdot(self._average.votes, self._weight_sums).tolist()
         total += self._empty
         margin = LEAST_SPREADS * math.sqrt(squares / 2) / total
@@ -82,19 +74,10 @@ class SrpPhat:
                 break
             least = max(least, LEAST_SHARE * strength)
             leads = self._leads @ directions[-1]
-            remove_wave(cross, self._weights, self._pairs, leads, self._first_bin)
+            remove_wave(cross, self._weights, self._pairs, leads, self._average.first_bin)
             power = self._power.on_grid(cross) - self._diffuse_power
         folded = self._array.fold(np.array(directions).reshape(-1, 3))
         return Scan(spectrum, folded, np.array(strengths))
-
-
-def _choose_pairs(array: MicArray) -> Indices:
-    """Return (pair, 2): all pairs, or an even sample of them from the shortest to the longest."""
-    pairs = np.transpose(np.triu_indices(len(array), 1))
-    by_length = np.argsort(array.distances[*pairs.T].round(6), kind="stable")
-    picks = np.linspace(0, len(pairs) - 1, min(len(pairs), MAX_PAIRS)).round().astype(int)
-    chosen: Indices = np.ascontiguousarray(pairs[np.sort(by_length[picks])])
-    return chosen
 
 
 def _mean_phasor(coherence: Real) -> Real:

@@ -1,5 +1,6 @@
 """The direct sound of a point source, with its delay and 1/r loss exact at every sample."""
 
+import math
 from functools import cache
 
 import numpy as np
@@ -22,6 +23,14 @@ def direct_sound(dry: Audio, first: int, places: Real, mics: Real, per_metre: fl
     return heard
 
 
+def impulses(places: Real, gains: Real, mics: Real, per_metre: float, length: int) -> Real:
+    """Return the response (tap, mic) to sources at `places` (source, 3) that click at once."""
+    padded = np.zeros((len(mics), length + 2 * HALF_TAPS), np.float32)
+    sources = np.ascontiguousarray(places, float), np.asarray(gains, float)
+    _place(*sources, mics, per_metre, _interpolators(), padded)
+    return padded[:, HALF_TAPS - 1 :][:, :length].T
+
+
 @cache
 def _interpolators() -> Real:
     """(phase, tap): Kaiser-windowed sincs, flat to 92% of the Nyquist frequency."""
@@ -32,15 +41,34 @@ def _interpolators() -> Real:
 
 
 @kernel
+def _distance(first: Real, second: Real) -> float:
+    x, y, z = first[0] - second[0], first[1] - second[1], first[2] - second[2]
+    return math.sqrt(x * x + y * y + z * z)
+
+
+@kernel
+def _place(
+    places: Real, gains: Real, mics: Real, per_metre: float, taps: Real, padded: Real
+) -> None:
+    for mic in range(len(mics)):
+        for source in range(len(places)):
+            distance = _distance(places[source], mics[mic])
+            arrival = distance * per_metre
+            whole = int(arrival)
+            if whole + 2 * HALF_TAPS <= padded.shape[1]:
+                row, stretch = taps[int((arrival - whole) * PHASES + 0.5)], padded[mic, whole:]
+                gain = np.float32(gains[source] / distance)
+                for tap in range(2 * HALF_TAPS):
+                    stretch[tap] += gain * row[tap]
+
+
+@kernel
 def _delay(
     dry: Audio, first: int, places: Real, mics: Real, per_metre: float, taps: Real, heard: Audio
 ) -> None:
     for sample in range(len(places)):
         for mic in range(len(mics)):
-            squared = 0.0
-            for axis in range(3):
-                squared += (places[sample, axis] - mics[mic, axis]) ** 2
-            distance = np.sqrt(squared)
+            distance = _distance(places[sample], mics[mic])
             emitted = first + sample - distance * per_metre
             whole = int(emitted)
             row, stretch = taps[int((emitted - whole) * PHASES + 0.5)], dry[whole + 1 - HALF_TAPS :]

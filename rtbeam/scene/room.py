@@ -9,6 +9,7 @@ from scipy import fft
 
 from rtbeam.axes import Audio, Complex, Real
 from rtbeam.scene import noise
+from rtbeam.scene.direct import impulses
 from rtbeam.scene.layout import Route
 from rtbeam.scene.schema import RoomTable
 from rtbeam.scene.tape import Tape
@@ -34,41 +35,42 @@ class Room:
         self._fade = np.pi / 2 * ((self._times - self._handover) / FADE_SECONDS).clip(0, 1)
         self.taps = len(self._times)
 
-    def early(self, position: Real) -> Real:
+    def early(self, position: Real, *, direct: bool = False) -> Real:
         import pyroomacoustics  # takes most of a second, and only rooms need it
 
-        seconds = self._handover + FADE_SECONDS
+        seconds, centre = self._handover + FADE_SECONDS, self._mics.mean(axis=0)
         order = min(MAX_ORDER, int(seconds * self._speed * np.linalg.norm(1 / self._size)) + 3)
         walls = pyroomacoustics.Material(self.absorption)
         room = pyroomacoustics.ShoeBox(self._size, fs=self._rate, materials=walls, max_order=order)
-        room.set_sound_speed(self._speed)
-        room.add_microphone_array(self._mics.T)
+        room.add_microphone(centre)
         room.add_source(position)
         room.image_source_model()
         source = room.sources[0]
-        source.damping[:, source.orders == 0] = 0
-        room.compute_rir()
-        lead = pyroomacoustics.constants.get("frac_delay_length") // 2
-        response = np.zeros((self.taps, len(self._mics)))
-        for mic, (taps,) in enumerate(room.rir):
-            kept = taps[lead : lead + round(seconds * self._rate)]
-            response[: len(kept), mic] = kept
-        faded: Real = response * np.cos(self._fade)[:, None]
-        return faded
+        gains = source.damping[0] * (direct | (source.orders > 0))
+        length = min(self.taps, round(seconds * self._rate))
+        early = impulses(source.images.T, gains, self._mics, self._rate / self._speed, length)
+        early *= np.cos(self._fade[:length, None])
+        # Images are all positive, and would add up to a gain at 0 Hz that no real room has.
+        window = np.hanning(length)[:, None]
+        early -= early.sum(axis=0) * window / window.sum()
+        return np.pad(early, ((0, self.taps - length), (0, 0)))
 
-    def tail(self, rng: np.random.Generator) -> Real:
-        field = noise.noise(rng, self._rate, noise.white, self._mics, self._speed)
+    def tail(self, diffuse: Real) -> Real:
+        """Return the late response, from white diffuse noise (tap, mic) with an RMS of 1."""
         envelope = np.sqrt(self._energy_per_tap * np.exp(-self._decay * self._times))
-        envelope *= np.sin(self._fade)
-        tail: Real = Tape(field, len(self._mics)).read(0, self.taps) * envelope[:, None]
+        tail: Real = diffuse * (envelope * np.sin(self._fade)).astype(np.float32)[:, None]
         return tail
+
+    def diffuse_noise(self, rng: np.random.Generator) -> Real:
+        field = noise.noise(rng, self._rate, noise.white, self._mics, self._speed)
+        return Tape(field, len(self._mics)).read(0, self.taps)
 
 
 class Reflections:
     """One source's reflections. A moving source fades between the responses of its waypoints."""
 
     def __init__(self, room: Room, route: Route, rng: np.random.Generator, block: int) -> None:
-        self._room, self._route, self._tail = room, route, room.tail(rng)
+        self._room, self._route, self._tail = room, route, room.tail(room.diffuse_noise(rng))
         self._length = fft.next_fast_len(block + room.taps, real=True)
         self._ringing = np.zeros((self._tail.shape[1], self._length), np.float32)
         self._responses: dict[int, Complex] = {}

@@ -13,6 +13,7 @@ from rtbeam.design import read_design
 from rtbeam.errors import RtbeamError
 from rtbeam.pipeline import Pipeline
 from rtbeam_designer.filters.methods import design
+from rtbeam_designer.report import Report
 from running import process
 
 BAND = {"low": 200, "high": 7000, "step": 100}
@@ -67,8 +68,27 @@ def test_at_dc_and_outside_its_band_a_design_is_the_fixed_beam(single, rate):
     assert decibels(beam - wave, wave) < -30
 
 
-def test_a_null_runs():
-    mics = design(spec("ring8", {"low": 200}, nulls=[130, 0])).array
+def test_a_bank_with_nulls_passes_a_source_far_from_its_looks():
+    mics, wave = design(spec("ring8", BAND, [[0, 0], [20, 0]], nulls=[180, 0])).array, hiss(1)
+    assert (
+        decibels(process(mics, plane_wave(mics, wave, 16000, 180), steer=180)[0] - wave, wave) < -20
+    )
+
+
+def test_filters_that_flip_between_steps_keep_their_directivity():
+    report = Report(
+        design(spec("minidsp-uma16", {"low": 300, "step": 100}, directivity_db=[8, 8.5]))
+    )
+    assert report.forms.between_db < 0.7
+
+
+def test_a_band_too_coarse_to_interpolate_gets_a_warning():
+    assert "smaller step" in Report(design(spec("ring8", {"step": 2000}))).warnings[0]
+
+
+@pytest.mark.parametrize("band", [{"low": 200}, {"low": 200, "step": 200}])
+def test_a_null_runs(band):
+    mics = design(spec("ring8", band, nulls=[130, 0])).array
     noise = hiss(1, band=(300, 7500))
     assert decibels(process(mics, plane_wave(mics, noise, 16000, 130))[0][500:-500], noise) < -33
 

@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from designs import NO_FLOOR, spec
-from rtbeam_designer import reproduce_gonfb
-from rtbeam_designer.filters import grade, methods, optimum, search
+from rtbeam_designer import jobs, reproduce_gonfb
+from rtbeam_designer.filters import grade, optimum, search
 from rtbeam_designer.filters.methods import Training, design
 from rtbeam_designer.filters.neural.lagrangian import Bounds
 from rtbeam_designer.filters.neural.schedules import PAPER, schedule_for
@@ -128,8 +128,17 @@ def test_a_run_that_did_not_converge_fails_and_keeps_the_earlier_design(tmp_path
     )
 
 
+@pytest.mark.parametrize("method", ["gonfb", "delay-and-sum"])
+@pytest.mark.parametrize("band", [{"low": 125, "high": 400}, {"low": 2000, "high": 3000}])
+def test_shallow_nulls_are_no_success(method, band):
+    case = spec("line4", band, directivity_db=[-10, 20], nulls=[[60, 0], [100, 0]])
+    result = design(case, method, training=Training(steps=8))
+    is_projected = method == "gonfb" and band["low"] > 1000  # then they are exact from the start
+    assert any("shallow" in fault for fault in result.grade.faults) != is_projected
+
+
 def test_without_torch_the_message_says_how_to_get_it(monkeypatch):
-    monkeypatch.setattr(methods, "find_spec", lambda _: None)
+    monkeypatch.setattr(jobs, "find_spec", lambda _: None)
     with pytest.raises(Exception, match=r"pip install '\.\[train\]'"):
         design("circle5", "gonfb")
 

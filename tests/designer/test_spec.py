@@ -16,6 +16,26 @@ def test_a_shipped_spec_loads(name):
     assert load_problem(name).spec.description
 
 
+def test_all_round_leaves_out_mirror_images_and_nulls():
+    looks = load_problem(spec("line4", look="all", nulls=[180, 0])).looks
+    assert looks[:, 0].tolist() == list(range(0, 180, 15))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_bound_that_only_some_geometries_reach_is_not_refused(seed):
+    case = spec(
+        {"kind": "disc", "microphones": 4, "radius": 0.04},
+        {"low": 500, "step": 1500},
+        directivity_db=10.6,
+    )
+    assert design(case, seed=seed).status == "met"
+
+
+def test_a_bound_that_no_bin_reaches_is_not_excused_by_the_floor():
+    with pytest.raises(RtbeamError, match="out of reach"):
+        design(spec("circular:16,0.03", {"high": 2000, "step": 500}, directivity_db=22))
+
+
 def test_without_a_step_the_band_is_the_runtimes_bins():
     frequencies = load_problem(spec("ring4", {"low": 300, "high": 400})).frequencies
     assert frequencies.tolist() == [312.5, 343.75, 375]
@@ -31,7 +51,7 @@ def test_without_a_step_the_band_is_the_runtimes_bins():
         (LINE + "[goals]", 'did you mean "goal"'),
         (LINE + "radius = 0.1", 'linear array has no "radius"'),
         (LINE.replace("linear", "liner"), 'did you mean "linear"'),
-        (LINE.replace("0.15", "150"), "length"),
+        (LINE.replace("0.15", "150"), "in metres"),
         (LINE.replace("16", "65"), "microphones"),
         ('[array]\nkind = "disc"\nradius = 0.1', 'needs "microphones"'),
         ('[array]\nkind = "concentric"\nradius = 0.1\nmicrophones = 9\nrings = [4, 4]', "hold 8"),
@@ -44,6 +64,8 @@ def test_without_a_step_the_band_is_the_runtimes_bins():
         (LINE + "[goal]\nmin_wng_db = nan", "min_wng_db"),
         (LINE + "[goal]\nmin_wng_db = 13", "at most 12.04 dB"),
         ("look = [40, 0]\n" + LINE + "[goal]\nnulls = [320, 0]", "cannot tell the null"),
+        (LINE + "[band]\nlow = 0.3\nhigh = 8", "band, low"),
+        (LINE + "[band]\nhigh = 20000\n[export]\nrate = 16000", "cannot hold 20000 Hz"),
         ("look = [0, 100]\n" + LINE, "look"),
         ("look = [0, 90, 180]\n" + LINE, "azimuth, elevation"),
         ("look_step = 5\n" + LINE, 'look = "all"'),

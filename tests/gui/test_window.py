@@ -107,6 +107,18 @@ def test_a_single_look_design_says_so_and_a_bank_follows(open_window, until, tmp
     until(lambda: tracks(window, 50) and looks(window, 50) and window.follow.isChecked())
 
 
+def test_choose_a_trained_localiser(open_window, until):
+    window = open_window()
+    window.sources.open_scene("demo")
+    until(lambda: tracks(window, 45))
+    for name in "ring8-complex", "respeaker-usb-real":
+        before = window.stream
+        window.localiser.activated.emit(window.localiser.findData(name))
+        until(lambda before=before: window.stream is not before and tracks(window, 45))
+        until(lambda: window.localiser.currentText() == "ring8-complex")
+    assert "is for 4 microphones" in window.error.text()
+
+
 def test_monitor_a_device_listen_and_lose_it(virtual_array, open_window, until, tmp_path):
     device, window = virtual_array(4), open_window()
     menu = window.sources.devices

@@ -52,9 +52,11 @@ def save_source(seconds, gain=1):
     return audio.astype(np.float32)
 
 
-def test_live_records_exactly_and_gives_what_the_file_gives(virtual_array, live):
+@pytest.mark.parametrize("localiser", ["srp-phat", "respeaker-usb-complex"])
+def test_live_records_exactly_and_gives_what_the_file_gives(virtual_array, live, localiser):
     device, audio = virtual_array(6), save_source(2)
-    child = live("--array respeaker-usb --out t.jsonl --record raw.wav --beam-out beam.wav")
+    outputs = "--out t.jsonl --record raw.wav --beam-out beam.wav"
+    child = live(f"--array respeaker-usb --localiser {localiser} {outputs}")
     device.play("in.wav").wait()
     time.sleep(0.7)
     os.killpg(child.pid, signal.SIGINT)  # as Ctrl-C does
@@ -64,12 +66,12 @@ def test_live_records_exactly_and_gives_what_the_file_gives(virtual_array, live)
     recorded = soundfile.read("raw.wav", dtype="float32")[0]
     start = np.flatnonzero(recorded[:, 0])[0]
     np.testing.assert_array_equal(recorded[start : start + len(audio)], audio)
-    beam, steps = process(USB, recorded)
+    beam, steps = process(USB, recorded, localiser=localiser)
     np.testing.assert_allclose(soundfile.read("beam.wav")[0], beam, atol=1e-5)
     lines = read_tracks(Path("t.jsonl"))
     azimuths = [source["azimuth"] for line in lines for source in line["sources"]]
     assert azimuths == pytest.approx([t.azimuth for s in steps for t in s.sources], abs=0.05)
-    assert turn(np.median(azimuths), 250) < 1
+    assert turn(np.median(azimuths), 250) < (1 if localiser == "srp-phat" else 3)
 
 
 def test_seconds_gives_exactly_that_much_at_the_rate_asked_for(virtual_array, live):

@@ -10,11 +10,12 @@ from rtbeam import acoustics
 from rtbeam.array import MicArray
 from rtbeam.axes import Complex, Real
 from rtbeam.beam import weights
-from rtbeam.directions import from_angles
+from rtbeam.directions import around
 from rtbeam.errors import RtbeamError
 from rtbeam_designer.filters.problem import Problem
-from rtbeam_designer.filters.solution import Progress, Solution, Stage
+from rtbeam_designer.filters.solution import Solution, Stage
 from rtbeam_designer.filters.spacing import gaps, project
+from rtbeam_designer.jobs import Progress
 
 SWARM_SIZE, SWARM_ITERATIONS, SWARM_FREQUENCIES = 30, 60, 40
 
@@ -37,7 +38,7 @@ def null_constrained(problem: Problem, positions: Real) -> Complex:
     turns = np.outer(sorted(problem.spec.baselines.nulls), [1, -1]).ravel()
     filters = []
     for azimuth, elevation in problem.looks:
-        directions = from_angles(azimuth + np.append(0, turns), elevation)
+        directions = around(azimuth, elevation, np.append(0, turns))
         delays = directions @ (positions - positions[0]).T
         same = np.isclose(delays[:, None], delays, atol=1e-9).all(axis=-1)  # mirror images
         distinct = directions[~np.tril(same, -1).any(axis=1)][: len(positions)]
@@ -46,8 +47,10 @@ def null_constrained(problem: Problem, positions: Real) -> Complex:
     return np.asarray(acoustics.distortionless(np.stack(filters), problem.steering(positions)))
 
 
-def is_ring(positions: Real) -> bool:
-    """Tell whether the microphones lie on one level circle around their centroid."""
+def suits_jacobi_anger(problem: Problem, positions: Real) -> bool:
+    """Tell whether the microphones lie on one level circle, and the looks near its plane."""
+    if abs(problem.looks[:, 1]).max() > 60:
+        return False
     array = MicArray(positions)
     radii = np.linalg.norm(array.centred, axis=1)
     return len(array) > 2 and bool(np.ptp(radii) + np.ptp(positions[:, 2]) < 0.02 * radii.mean())
@@ -60,8 +63,8 @@ def jacobi_anger(problem: Problem, positions: Real) -> Complex:
     """
     from scipy.special import jv
 
-    if not is_ring(positions):
-        raise RtbeamError("the Jacobi-Anger design needs one ring of 3 or more microphones")
+    if not suits_jacobi_anger(problem, positions):
+        raise RtbeamError("the Jacobi-Anger design needs one ring, and a look near its plane")
     centre = positions.mean(axis=0)
     x, y, _ = (positions - centre).T
     nulls = np.radians(sorted(problem.spec.baselines.nulls))[: (len(positions) - 1) // 2]

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from rtbeam.axes import Real
 from rtbeam.beam.weights import MIN_WNG_DB
 from rtbeam.errors import RtbeamError
-from rtbeam_designer.filters.optimum import MET_DB, Optimum, solve
+from rtbeam_designer.filters.optimum import MET_DB, Optimum, out_of_reach, solve
 from rtbeam_designer.filters.problem import LOWEST_WNG_DB, Problem, mean_db
 from rtbeam_designer.filters.solution import Solution
 
 BOUND_DB = 0.02  # how far a finished design may be outside a bound
 GAP_DB = 0.2  # and how far from the optimum
-RESOLVED_WNG_DB = -60.0  # under this, a limit on DF may be one of arithmetic and not of the array
+LEAK = 0.02  # and how much more it may pass from a null's direction, as an amplitude
 
 
 @dataclass(frozen=True)
@@ -49,23 +49,30 @@ def grade(problem: Problem, solution: Solution) -> Grade:
         faults.append(f"DF is up to {worst:.2f} dB out of bounds {bands(problem, outside)}")
     if (under := ~(wng >= problem.floor - BOUND_DB)).any():
         faults.append(f"WNG falls to {wng.min():.2f} dB, under its floor, {bands(problem, under)}")
+    leak = problem.leak(solution.positions, solution.weights)
+    if (shallow := ~(leak <= problem.leak(solution.positions, best.weights) + LEAK)).any():
+        faults.append(f"the nulls are too shallow {bands(problem, shallow)}")
     if not gap <= GAP_DB:
         faults.append(f"the filters are {gap:.2f} dB from the optimum for this geometry")
-    if (yields := yields & ~best.soft_nulls).any() and not problem.wants_most_directivity:
+    yields &= ~best.soft_nulls & (not faults and not problem.wants_most_directivity)
+    if yields.any():
         worst = np.unravel_index((missed * yields).argmax(), missed.shape)
         warnings.append(
             f"directivity yields to the WNG floor of {problem.floor:g} dB "
             f"{bands(problem, yields)}; it is {directivity[worst]:.2f} dB "
             f"at {problem.frequencies[worst[1]]:g} Hz"
         )
-    if best.soft_nulls.any():
+    if best.soft_nulls.any() and not faults:
         warnings.append(
-            f"the nulls and directivity yield to the WNG floor {bands(problem, best.soft_nulls)}"
+            f"the nulls and directivity yield to the WNG floor {bands(problem, best.soft_nulls)}; "
+            f"the nulls together pass up to {20 * math.log10(leak.max()):.0f} dB"
         )
     if (hissing := wng < MIN_WNG_DB - BOUND_DB).any():
         warnings.append(
             f"WNG is under {MIN_WNG_DB:g} dB {bands(problem, hissing)}, down to "
-            f"{wng.min():.1f} dB: this will hiss on real microphones; raise min_wng_db"
+            f"{wng.min():.1f} dB: this will hiss on real microphones"
+            + "; raise min_wng_db"
+            * (not faults)
         )
     elif problem.floor == LOWEST_WNG_DB:
         warnings.append(
@@ -77,21 +84,17 @@ def grade(problem: Problem, solution: Solution) -> Grade:
 
 def check_reachable(problem: Problem, positions: Real) -> None:
     """Refuse bounds that this geometry cannot meet for a reason other than the WNG floor."""
-    if problem.wants_most_directivity:
-        return
-    free = solve(replace(problem, floor=LOWEST_WNG_DB), positions)
-    beyond = problem.miss(free.directivity) > MET_DB
-    if problem.floor > LOWEST_WNG_DB:
-        beyond &= (free.wng > RESOLVED_WNG_DB) | (problem.low > 20 * math.log10(len(positions)))
-        beyond &= ~solve(problem, positions).soft_nulls
+    beyond = out_of_reach(problem, positions, solve(problem, positions))
     if not beyond.any():
         return
+    free = solve(replace(problem, floor=LOWEST_WNG_DB), positions)
     short = beyond & (free.directivity < problem.low)
     sign, word, where = (1, "at most", short) if short.any() else (-1, "at least", beyond)
     worst = np.unravel_index(np.where(where, sign * free.directivity, np.inf).argmin(), where.shape)
     limit = sign * math.floor(sign * 100 * free.directivity[worst]) / 100
     asked = (problem.low if short.any() else problem.high)[worst[1]]
     array = "the best geometry found" if len(problem.layout.start) else "this array"
+    array += " with these nulls" * len(problem.null_vectors[:1])
     raise RtbeamError(
         f"a directivity of {asked:g} dB is out of reach {bands(problem, where)}: {array} gives "
         f"{word} {limit:g} dB at {problem.frequencies[worst[1]]:g} Hz. Ask for that, narrow the "

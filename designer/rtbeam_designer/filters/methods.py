@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import metadata
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +19,8 @@ from rtbeam_designer.filters.grade import Grade, check_reachable, grade
 from rtbeam_designer.filters.layouts import Fixed
 from rtbeam_designer.filters.neural.schedules import schedule_for
 from rtbeam_designer.filters.problem import Problem, load_problem
-from rtbeam_designer.filters.solution import Progress, Solution
+from rtbeam_designer.filters.solution import Solution
+from rtbeam_designer.jobs import Progress, check_seed, no_progress, require_torch
 from rtbeam_designer.spec import Spec
 
 CLOSED_FORMS: dict[str, Callable[[Problem, Real], Complex]] = {
@@ -98,10 +98,9 @@ def design(
     """Design a geometry and its filters. Look at the result's `status` before using it."""
     if method not in METHODS:
         raise unknown("method", method, METHODS)
-    if not 0 <= seed < 2**31:
-        raise RtbeamError(f"the seed must be from 0 to {2**31 - 1}, not {seed}")
+    check_seed(seed)
     problem, start = load_problem(spec), time.perf_counter()
-    advance = progress or (lambda _share: None)
+    advance = progress or no_progress
     if method == "exact":
         solution = search.exact(problem, seed, advance)
         check_reachable(problem, solution.positions)
@@ -119,18 +118,14 @@ def design(
 def _train(
     problem: Problem, naked: bool, seed: int, training: Training, progress: Progress
 ) -> Solution:
-    if not find_spec("torch"):
-        raise RtbeamError(
-            "this method needs torch: run pip install '.[train]' in rtbeam's folder, or take the "
-            "exact method"
-        )
+    require_torch()
     from rtbeam_designer.filters.neural.training import train
 
     schedule = schedule_for(training.schedule, problem, training.steps)
     try:  # The exact solver only refuses an impossible spec here; training gets nothing from it.
         check_reachable(problem, problem.layout.place(problem.layout.start))
     except RtbeamError:
-        check_reachable(problem, search.exact(problem, 0, lambda _share: None).positions)
+        check_reachable(problem, search.exact(problem, 0, no_progress).positions)
     return train(
         problem,
         schedule,

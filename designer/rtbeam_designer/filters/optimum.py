@@ -5,7 +5,7 @@ solution is h ~ (Gamma + loading I)^-1 d. A positive loading raises DF above tha
 and a negative one lowers it. Nulls restrict h to a subspace, where the problem is the same.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from rtbeam import acoustics
 from rtbeam.axes import Complex, Real
 from rtbeam.beam.weights import Superdirective, least_loading, times
 from rtbeam.jit import kernel
-from rtbeam_designer.filters.problem import Problem, gains
+from rtbeam_designer.filters.problem import LOWEST_WNG_DB, Problem, gains
 
 TINY_LOADING = 1e-12  # rounding errors in Gamma's eigenvalues are a thousand times smaller
 # In symmetric arrays d can be orthogonal to a top mode, or the top modes can be equal. The
@@ -128,6 +128,19 @@ def _negative_loading(values: Real, energy: Real, min_wng: float, min_df: Real) 
                 beyond = trial
         loading[row] = -1 / max(valid, 1e-12)
     return loading
+
+
+def out_of_reach(problem: Problem, positions: Real, best: Optimum) -> NDArray[np.bool_]:
+    """Return where DF misses its bounds (look, frequency) for a reason other than the floor.
+
+    A bin that sits on the floor is excused, unless no bin at all could meet them without it.
+    """
+    missed = (problem.miss(best.directivity) > MET_DB) & (not problem.wants_most_directivity)
+    if missed.all():
+        free = solve(replace(problem, floor=LOWEST_WNG_DB), positions)
+        if (problem.miss(free.directivity) > MET_DB).all():
+            return missed
+    return missed & (best.wng > problem.spec.goal.min_wng_db + MET_DB)
 
 
 def merit_gradient(problem: Problem, positions: Real, best: Optimum) -> Real:

@@ -15,7 +15,7 @@ from rtbeam.directions import from_angles
 from rtbeam.documents import find
 from rtbeam.errors import RtbeamError
 from rtbeam.stft import HOP_SECONDS, HOPS_PER_FRAME
-from rtbeam_designer.filters.layouts import Fixed, Layout, Line, layout_of
+from rtbeam_designer.filters.layouts import Fixed, Layout, layout_of
 from rtbeam_designer.filters.spacing import make_room
 from rtbeam_designer.spec import BandTable, Spec
 
@@ -78,6 +78,11 @@ class Problem:
         """Return DF and WNG in dB, both (look, frequency)."""
         return gains(weights, self.steering(positions), self.coherence(positions))
 
+    def leak(self, positions: Real, weights: Complex) -> Real:
+        """Return the amplitude (look, frequency) that passes from all the nulls together."""
+        nulls = self.steering(positions, self.null_vectors)
+        return np.asarray(np.linalg.norm(acoustics.response(weights, nulls[:, None]), axis=0))
+
     def miss(self, directivity: Real) -> Real:
         """Return by how many dB each DF lies outside its bounds."""
         return np.maximum(0, np.maximum(self.low - directivity, directivity - self.high))
@@ -136,7 +141,7 @@ def load_problem(spec: str | Path | Spec | Problem) -> Problem:
 def _problem(spec: Spec, path: Path | None) -> Problem:
     layout = layout_of(spec.array, path.parent if path else Path())
     frequencies = _frequencies(spec.band)
-    looks = np.array(spec.look, float) if spec.look else _all_round(spec, layout)
+    looks = _looks(spec, layout)
     if (size := len(looks) * len(frequencies) * layout.count) > MAX_WEIGHTS:
         raise RtbeamError(
             f"looks x frequencies x microphones is {size}, and the limit is {MAX_WEIGHTS}; "
@@ -147,23 +152,26 @@ def _problem(spec: Spec, path: Path | None) -> Problem:
             f"min_wng_db is {spec.goal.min_wng_db:g}, but {layout.count} microphones reach at most "
             f"{math.floor(100 * best) / 100} dB"
         )
+    if spec.export.rate and spec.export.rate < 2 * frequencies[-1]:
+        raise RtbeamError(
+            f"an export rate of {spec.export.rate} Hz cannot hold {frequencies[-1]:g} Hz"
+        )
     if len(spec.goal.nulls) >= layout.count:
         raise RtbeamError(f"{layout.count} microphones can make at most {layout.count - 1} nulls")
     make_room(layout)
     if not spec.array.optimise:
         layout = Fixed(MicArray(layout.place(layout.start)))
     rows = np.array(spec.goal.directivity_db or [(0, FAR_DB, FAR_DB)], float)
-    low, high = (np.interp(frequencies, rows[:, 0], b.clip(-FAR_DB, FAR_DB)) for b in rows.T[1:])
+    bounds = [np.interp(frequencies, rows[:, 0], b.clip(-1e12, 1e12)) for b in rows.T[1:]]
+    low, high = np.clip(bounds, -FAR_DB, FAR_DB)
     floor = max(spec.goal.min_wng_db, LOWEST_WNG_DB)
     # A perfect design has a merit of about 1. A miss costs so much that DF comes first.
     prices = (1 / layout.count, 1.0) if spec.goal.directivity_db else (0.0, 0.1)
     files = path, layout.array.file if isinstance(layout, Fixed) else None
     name = spec.name or (path.stem if path else "design")
-    problem = Problem(
+    return Problem(
         spec, name, tuple(filter(None, files)), layout, frequencies, looks, low, high, floor, prices
     )
-    _check_nulls(problem)
-    return problem
 
 
 def _frequencies(band: BandTable) -> Real:
@@ -177,20 +185,21 @@ def _frequencies(band: BandTable) -> Real:
     return band.low + band.step * np.arange(count, dtype=float)
 
 
-def _all_round(spec: Spec, layout: Layout) -> Real:
-    end = 180 + 1e-9 if isinstance(layout, Line) else 360 - 1e-9  # a line mirrors the other half
-    azimuths = np.arange(0, end, spec.look_step)
-    return np.stack([azimuths, np.full_like(azimuths, spec.look_elevation)], axis=1)
-
-
-def _check_nulls(problem: Problem) -> None:
-    layout = problem.layout
+def _looks(spec: Spec, layout: Layout) -> Real:
+    """Return the looks. All round leaves out mirror images, and the directions of the nulls."""
     span: Real = np.eye(3)[: 1 if layout.shares else 2]
     if isinstance(layout, Fixed):
         span = layout.array.span
-    apart = np.linalg.norm((problem.look_vectors[:, None] - problem.null_vectors) @ span.T, axis=-1)
-    for look, null in np.argwhere(apart < 1e-3):
+    azimuths = np.arange(0, 360 - 1e-9, spec.look_step)
+    looks = np.array(spec.look or [(azimuth, spec.look_elevation) for azimuth in azimuths], float)
+    nulls = np.reshape(spec.goal.nulls, (-1, 2))
+    seen = from_angles(*np.vstack([nulls, looks]).T) @ span.T
+    same = np.tril(np.linalg.norm(seen[:, None] - seen, axis=-1) < 1e-3, -1)[len(nulls) :]
+    if not spec.look and not same.any(axis=1).all():
+        return np.asarray(looks[~same.any(axis=1)])
+    for look, null in np.argwhere(same[:, : len(nulls)]):
         raise RtbeamError(
-            f"this array cannot tell the null at {list(problem.spec.goal.nulls[null])} from the "
-            f"look at {problem.looks[look].tolist()}; move one of them"
+            f"this array cannot tell the null at {nulls[null].tolist()} from the look at "
+            f"{looks[look].tolist()}; move one of them"
         )
+    return looks

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rtbeam.axes import Real
-from rtbeam_designer.filters.optimum import MET_DB, Optimum, merit_gradient, solve
+from rtbeam_designer.filters.optimum import MET_DB, Optimum, merit_gradient, out_of_reach, solve
 from rtbeam_designer.filters.problem import LOWEST_WNG_DB, Problem
-from rtbeam_designer.filters.solution import Progress, Solution, Stage
+from rtbeam_designer.filters.solution import Solution, Stage
 from rtbeam_designer.filters.spacing import descend, project
+from rtbeam_designer.jobs import Progress, no_progress
 
-STARTS = 40
+STARTS, FEWEST_STARTS = 40, 4
 # Each round refines the best quarter of the last: (frequencies, evaluations for each start).
 ROUNDS = (26, 100), (80, 120), (260, 120)
 INSISTENCE = 30.0  # in a second search, how much more a miss costs that the floor does not excuse
@@ -39,7 +40,7 @@ def exact(problem: Problem, seed: int, progress: Progress) -> Solution:
             strict = replace(
                 strict, low=strict.low + 0.005, floor=LOWEST_WNG_DB, prices=(0, INSISTENCE)
             )
-            best = _search([problem, strict], best, rng, history, lambda _share: None)
+            best = _search([problem, strict], best, rng, history, no_progress)
     return Solution(layout.place(best.parameters), best.optimum.weights, history)
 
 
@@ -55,7 +56,10 @@ def _search(
     # Fewer starts where each costs more, but never a number that depends on the clock.
     effort = max(1, layout.count / 16) ** 2 * (1 + (len(problem.looks) - 1) / 16)
     effort *= len(terms) * (2 if len(problem.null_vectors) else 1)
-    field = [best.parameters, *(layout.draw(rng) for _ in range(int(STARTS / effort) - 1))]
+    field = [
+        best.parameters,
+        *(layout.draw(rng) for _ in range(max(FEWEST_STARTS, int(STARTS / effort)) - 1)),
+    ]
     for most, evaluations in ROUNDS:
         thinned, ranked = [term.thinned(most) for term in terms], []
         for parameters in field:
@@ -84,9 +88,6 @@ def _climb(terms: list[Problem], parameters: Real, evaluations: int) -> Real:
 
 
 def _standing(problem: Problem, parameters: Real) -> _Standing:
-    best = solve(problem, problem.layout.place(parameters))
-    yields = best.wng < problem.spec.goal.min_wng_db + MET_DB
-    is_feasible = (
-        problem.wants_most_directivity or ((problem.miss(best.directivity) < MET_DB) | yields).all()
-    )
-    return _Standing(bool(is_feasible), problem.merit(best.directivity, best.wng), parameters, best)
+    best = solve(problem, positions := problem.layout.place(parameters))
+    is_feasible = not out_of_reach(problem, positions, best).any()
+    return _Standing(is_feasible, problem.merit(best.directivity, best.wng), parameters, best)

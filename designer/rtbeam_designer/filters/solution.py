@@ -1,12 +1,8 @@
 """What every design method returns."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from rtbeam.axes import Complex, Real
-
-Progress = Callable[[float], None]
-"""Is told what share of the whole job each piece of work adds."""
 
 
 @dataclass(frozen=True)

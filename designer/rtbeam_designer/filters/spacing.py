@@ -39,7 +39,7 @@ def descend(layout: Layout, cost: Cost, parameters: Real, evaluations: int) -> R
     def place(scaled: Real) -> Array:
         return layout.place(scaled / scale)
 
-    def value(scaled: Real) -> tuple[float, Real]:
+    def value(scaled: Real) -> Any:
         nonlocal evaluations
         evaluations -= 1
         result, gradient = cost(place(scaled))
@@ -62,17 +62,14 @@ def descend(layout: Layout, cost: Cost, parameters: Real, evaluations: int) -> R
         "fun": lambda scaled: (gaps(place(scaled)) - limit) / size,
         "jac": clearance_slope,
     }
-    options: Any = {"maxiter": evaluations, "ftol": 1e-9}
-    found = minimize(
-        value,
-        parameters * scale,
-        jac=True,
-        method="SLSQP",
-        bounds=[(0, top) for top in scale],
-        constraints=[] if layout.shares else [clearance],
-        callback=stop_when_spent,
-        options=options,
-    )
+    settings: dict[str, Any] = {
+        "jac": True,
+        "bounds": [(0, top) for top in scale],
+        "constraints": [] if layout.shares else [clearance],
+        "callback": stop_when_spent,
+        "options": {"maxiter": evaluations, "ftol": 1e-9},
+    }
+    found = minimize(value, parameters * scale, method="SLSQP", **settings)
     return np.asarray(found.x / scale).clip(0, 1)
 
 

@@ -21,7 +21,7 @@ FEATURES = 32
 START_MARGIN = 0.03  # from 0 and 1, where a sigmoid has no slope to leave by
 
 
-class Design(NamedTuple):
+class Outputs(NamedTuple):
     """The gains are (start, look, frequency) in dB."""
 
     positions: Tensor
@@ -101,7 +101,7 @@ class Model(nn.Module):
         residual: Tensor = self.filters(self.inputs).to(torch.complex128)
         return residual
 
-    def forward(self, residual: Tensor) -> Design:
+    def forward(self, residual: Tensor) -> Outputs:
         positions, steering, coherence = self._field()
         change = steering * residual
         if self._whiten:
@@ -119,7 +119,7 @@ class Model(nn.Module):
         if len(self.nulls):  # where exact nulls are out of reach, minus their leak takes DF's place
             leak = abs(acoustics.response(weights[:, None], nulls[:, :, None])) ** 2
             directivity = torch.where(self.soft_nulls, -(leak.sum(1) + 1e-8).sqrt(), directivity)
-        return Design(positions, weights, directivity, wng)
+        return Outputs(positions, weights, directivity, wng)
 
     @torch.no_grad()
     def adapt(self, share: float) -> None:

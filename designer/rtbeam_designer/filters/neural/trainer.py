@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from rtbeam.axes import Real
 from rtbeam_designer.filters.neural.lagrangian import Bounds
-from rtbeam_designer.filters.neural.model import Design, Model
+from rtbeam_designer.filters.neural.model import Model, Outputs
 from rtbeam_designer.filters.neural.schedules import Schedule
 from rtbeam_designer.filters.problem import FAR_DB, Problem
 from rtbeam_designer.filters.spacing import gaps
@@ -60,8 +60,8 @@ class Trainer(nn.Module):
         self.steps, self._last_loss, self.is_done = state["counts"]
 
     @torch.no_grad()
-    def design(self) -> Design:
-        design: Design = self.model(self.model.residual())
+    def design(self) -> Outputs:
+        design: Outputs = self.model(self.model.residual())
         return design
 
     @torch.no_grad()
@@ -118,16 +118,16 @@ class Trainer(nn.Module):
         price = self.directivity.multiplier.abs()
         return (price >= 0.9 * YIELD_PRICE) | ((self.floor.multiplier < 0) & (price > 1))
 
-    def _penalties(self, design: Design) -> Tensor:
+    def _penalties(self, design: Outputs) -> Tensor:
         floor: Tensor = self.floor(design.wng, self._problem.floor + INSET_DB, FAR_DB)
         directivity: Tensor = self.directivity(design.directivity, *self._bounds())
         return floor + directivity
 
-    def _papers_loss(self, design: Design) -> Tensor:
+    def _papers_loss(self, design: Outputs) -> Tensor:
         """Equation (33)."""
         return self._penalties(design).sum() - (10 ** (design.wng / 10)).mean()
 
-    def _balanced_loss(self, design: Design, residual: Tensor) -> Tensor:
+    def _balanced_loss(self, design: Outputs, residual: Tensor) -> Tensor:
         """Return a loss with the same optimum, in which FNet gives every bin the same attention.
 
         The bins' filters are independent, so each bin's loss can be put in dB and scaled at will.
@@ -145,7 +145,7 @@ class Trainer(nn.Module):
         return (worth * (self._penalties(design) - reward)).mean()
 
     @torch.no_grad()
-    def _check(self, design: Design) -> None:
+    def _check(self, design: Outputs) -> None:
         """Stop early if the bounds hold and the objective has stopped improving."""
         problem = self._problem
         low, high = self._bounds()

@@ -1,0 +1,85 @@
+"""What all training shares: checkpoints that survive Ctrl-C, and torch's device and threads."""
+
+import hashlib
+import logging
+import pickle
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from rtbeam.errors import RtbeamError
+from rtbeam.outputs import staged
+
+log = logging.getLogger(__name__)
+
+
+class Checkpoint:
+    """Saves the last state that it was handed: every so often, and when the run is interrupted.
+
+    Its name comes from all that decides the result, so one run never resumes from another.
+    """
+
+    def __init__(self, folder: Path | None, run: object, every: float = 5.0) -> None:
+        name = f"checkpoint-{hashlib.sha256(repr(run).encode()).hexdigest()[:12]}.pt"
+        self._path, self._every = folder / name if folder else None, every
+        self._held: dict[str, Any] | None = None
+        self._due = time.monotonic() + every
+
+    def load(self) -> dict[str, Any] | None:
+        if not (self._path and self._path.exists()):
+            return None
+        try:
+            state: dict[str, Any] = torch.load(self._path, map_location="cpu", weights_only=True)
+        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
+            raise RtbeamError(f"{self._path} is damaged; delete it to train anew") from None
+        log.warning("resuming from %s", self._path)
+        return state
+
+    def hold(self, state: dict[str, Any]) -> None:
+        """Take a state that nothing changes later: an interruption can fall inside a step."""
+        self._held = state
+        if time.monotonic() > self._due:
+            self.save()
+
+    def save(self) -> None:
+        if self._path and self._held:
+            with staged(self._path) as draft:
+                torch.save(self._held, draft)
+        self._due = time.monotonic() + self._every
+
+    @contextmanager
+    def kept_if_interrupted(self) -> Iterator[None]:
+        try:
+            yield
+        except KeyboardInterrupt:
+            if self._path and self._held:
+                self.save()
+                log.warning("stopped; the same command resumes from %s", self._path)
+            raise
+
+    def remove(self) -> None:
+        if self._path:
+            self._path.unlink(missing_ok=True)
+
+
+def check_device(name: str) -> None:
+    try:
+        torch.zeros(1, dtype=torch.float64, device=name).cpu()
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        cause = str(error).partition("\n")[0][:120]
+        raise RtbeamError(f'torch cannot use the device "{name}" ({cause}); try cpu') from None
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """On small tensors, more threads only wait for each other."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

@@ -1,0 +1,1 @@
+"""Training real and complex perceptrons to locate sound. This package needs torch."""

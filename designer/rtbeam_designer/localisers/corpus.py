@@ -1,0 +1,86 @@
+"""The dry sounds that training places in its rooms."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+from scipy import fft
+
+from rtbeam.audio.file import FileSource
+from rtbeam.axes import Audio
+from rtbeam.errors import RtbeamError
+from rtbeam.scene import sounds
+from rtbeam.scene.tape import Tape
+from rtbeam_models import SPEECH
+
+log = logging.getLogger(__name__)
+
+RATE = 16000
+FILE_SECONDS, FOLDER_SECONDS, SHORTEST_SECONDS = 60, 2400, 3
+SUFFIXES = {".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff"}
+
+
+def read_folder(folder: Path) -> Audio:
+    """Return a random sample of a folder's audio: mono, each file at an RMS of 1, joined up."""
+    if not folder.is_dir():
+        raise RtbeamError(f"{folder} is not a folder")
+    files = sorted(path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES)
+    parts, left = [np.zeros(0, np.float32)], FOLDER_SECONDS * RATE
+    for index in np.random.default_rng(0).permutation(len(files)):
+        try:
+            file = FileSource(files[index])
+            length = min(left, FILE_SECONDS * RATE, (file.samples or 0) * RATE // file.rate)
+            parts.append(Tape(sounds.recording(file, RATE, loop=False)).read(0, length)[:, 0])
+        except RtbeamError as error:
+            log.warning("left out: %s", error)
+            continue
+        if (left := left - length) <= 0:
+            break
+    audio = np.concatenate(parts)
+    if len(audio) < SHORTEST_SECONDS * RATE or not audio.any():
+        raise RtbeamError(f"{folder} holds under {SHORTEST_SECONDS} s of sound in audio files")
+    return audio
+
+
+class Corpus:
+    """Draws speech, recorded noise and made-up sounds, each with a random tilt of its spectrum."""
+
+    def __init__(self, speech: Path | None, noise: Path | None) -> None:
+        self.speech = read_folder(speech or SPEECH)
+        self.noise = read_folder(noise) if noise else None
+
+    def source(self, rng: np.random.Generator, length: int) -> Audio:
+        kind = rng.choice(["speech", "steady", "bursts"], p=[0.75, 0.17, 0.08])
+        if kind == "speech":
+            return _piece(rng, self.speech, length)
+        if kind == "steady":
+            return self.background(rng, length)
+        since = (np.arange(length) + rng.integers(length)) % rng.integers(RATE // 4, length)
+        envelope = np.exp(-np.minimum(since / RATE / rng.uniform(0.003, 0.05), 30))
+        return np.asarray(_hiss(rng, length) * envelope / np.sqrt(np.mean(envelope**2)), np.float32)
+
+    def background(self, rng: np.random.Generator, length: int) -> Audio:
+        """Return a noise, or a babble of voices."""
+        choice = rng.random()
+        if self.noise is not None and choice < 0.4:
+            return _piece(rng, self.noise, length)
+        if choice > 0.8:
+            voices = [_piece(rng, self.speech, length) / 2 for _ in range(4)]
+            return np.asarray(np.sum(voices, axis=0))
+        return _hiss(rng, length)
+
+
+def _piece(rng: np.random.Generator, audio: Audio, length: int) -> Audio:
+    """Return a stretch, played up to 15% fast or slow so that a few voices stand for many."""
+    taken = fft.next_fast_len(int(length * rng.uniform(0.85, 1.15)), real=True)
+    start = rng.integers(len(audio) - taken)
+    return np.asarray(fft.irfft(fft.rfft(audio[start : start + taken]), length), np.float32)
+
+
+def _hiss(rng: np.random.Generator, length: int) -> Audio:
+    """Return noise whose spectrum is a random curve, from white to a rumble or a narrow band."""
+    knots = np.cumsum(rng.normal(-2, 5, 8)) / 20
+    octaves = np.log2(np.maximum(fft.rfftfreq(length, 1 / RATE), 62.5) / 62.5)
+    spectrum = rng.standard_normal((len(octaves), 2), np.float32).view(np.complex64)[:, 0]
+    noise = fft.irfft(spectrum * 10 ** np.interp(octaves, np.arange(8), knots), length)
+    return np.asarray(noise / noise.std(), np.float32)

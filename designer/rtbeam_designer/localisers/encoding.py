@@ -1,0 +1,58 @@
+"""What a localiser for an array takes in and gives out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rtbeam import acoustics
+from rtbeam.array import MicArray
+from rtbeam.axes import Indices, Real
+from rtbeam.locate.grid import Grid
+from rtbeam.locate.phat import HIGH_HZ, LOW_HZ, choose_pairs
+
+GROUPS, BASIS_SIZE, MAX_PAIRS = 4, 48, 64
+BAND_PHASE = 0.6  # radians that the longest pair may turn within a band
+GRID_DEGREES = 7.5
+
+
+@dataclass(frozen=True)
+class Encoding:
+    array: MicArray
+    speed: float
+    pairs: Indices
+    edges: Real
+    basis: Real
+    """(2, group, band, pair, size): the directions in feature space that plane waves take."""
+    grid: Grid
+
+    @classmethod
+    def of(cls, array: MicArray, speed: float = acoustics.SPEED_OF_SOUND) -> "Encoding":
+        """The network sees only the part of the features that plane waves span.
+
+        That is a few hundred numbers in place of thousands, and it is what the network would
+        otherwise spend its examples on learning.
+        """
+        pairs, grid = choose_pairs(array, MAX_PAIRS), Grid(array, GRID_DEGREES)
+        width = BAND_PHASE * speed / (2 * np.pi * array.distances[*pairs.T].max())
+        bands = int(np.clip(np.ceil((HIGH_HZ - LOW_HZ) / width / GROUPS), 6, 56))
+        edges = np.linspace(LOW_HZ, HIGH_HZ, GROUPS * bands + 1)
+        centres = (edges[1:] + edges[:-1]) / 2
+        steering = acoustics.steering_vector(
+            array.centred, centres, Grid(array, 3).directions, speed=speed
+        )
+        waves = steering[..., pairs[:, 0]] * steering[..., pairs[:, 1]].conj()
+        waves = waves.reshape(len(waves), GROUPS, -1).swapaxes(0, 1).astype(np.complex64)
+        size = min(BASIS_SIZE, waves.shape[2])
+        basis = np.stack([_principal_axes(group, size) for group in waves])
+        basis = basis.reshape(GROUPS, bands, len(pairs), size) * np.sqrt(size / waves.shape[2])
+        return cls(array, speed, pairs, edges, np.array([basis.real, basis.imag], np.float32), grid)
+
+
+def _principal_axes(rows: Real, count: int) -> Real:
+    """Return (column, count) by a randomised SVD, which large arrays need."""
+    axes = rows.mT.conj() @ np.random.default_rng(0).standard_normal(
+        (len(rows), 2 * count), np.float32
+    )
+    for _ in range(3):
+        axes = np.linalg.qr(rows.mT.conj() @ (rows @ axes))[0]
+    return np.asarray(axes @ np.linalg.svd(rows @ axes, full_matrices=False)[2][:count].mT.conj())

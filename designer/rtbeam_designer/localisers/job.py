@@ -1,0 +1,132 @@
+"""From an array to a trained localiser's files and its report."""
+
+import time
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+from rtbeam import array as arrays
+from rtbeam.acoustics import SPEED_OF_SOUND, check_speed
+from rtbeam.array import MicArray
+from rtbeam.errors import RtbeamError, unknown
+from rtbeam.locate.catalogue import DEFAULT_LOCALISER
+from rtbeam.locate.model import Description
+from rtbeam.outputs import check_distinct, write_together
+from rtbeam_designer.jobs import Progress, check_seed, no_progress, require_torch
+from rtbeam_designer.localisers.comparison import Score, compare, describe
+from rtbeam_designer.localisers.corpus import RATE, Corpus
+from rtbeam_designer.localisers.encoding import GRID_DEGREES, Encoding
+from rtbeam_designer.localisers.examples import Simulator
+
+NETWORKS = "real", "complex"
+DEFAULT_MINUTES, MAX_MINUTES = 5.0, 600.0
+WRAP_UP_SECONDS = 25.0  # kept back for the export and the comparison
+
+
+@dataclass(frozen=True)
+class Trained:
+    description: Description
+    scores: dict[str, dict[str, Score]]
+    """By kind of scene, for "this model" and for SRP-PHAT."""
+
+    def text(self) -> str:
+        about, training = self.description, self.description.training
+        head = f"A {about.network} network for {about.array}, trained in {training['rooms']} rooms"
+        return f"{head}\n{describe(self.scores)}"
+
+
+def train(
+    array: str | Path | MicArray,
+    network: str,
+    out: str | Path,
+    *,
+    speech: Path | None = None,
+    noise: Path | None = None,
+    minutes: float = DEFAULT_MINUTES,
+    rooms: int | None = None,
+    seed: int = 0,
+    speed: float = SPEED_OF_SOUND,
+    device: str = "cpu",
+    progress: Progress | None = None,
+) -> Trained:
+    """Write `out` (.onnx) and its twin (.npz). An interrupted run resumes from beside them.
+
+    How much it learns in `minutes` depends on the computer. If it gets through `rooms` in time,
+    the result depends on the seed alone.
+    """
+    began, mics, path, advance = (
+        time.monotonic(),
+        arrays.load(array),
+        Path(out),
+        progress or no_progress,
+    )
+    _check(network, path, minutes, rooms, speed)
+    check_seed(seed)
+    check_distinct([path, path.with_suffix(".npz")], [mics.file])
+    require_torch()
+    from rtbeam_designer.checkpoints import Checkpoint, check_device
+    from rtbeam_designer.localisers import export, training
+
+    check_device(device)
+    corpus, encoding = Corpus(speech, noise), Encoding.of(mics, speed)
+    seconds = max(60 * minutes - WRAP_UP_SECONDS - (time.monotonic() - began), 30 * minutes)
+    budget = training.Budget(seconds, min(rooms or training.MAX_ROOMS, training.MAX_ROOMS))
+    run = mics.centred.tolist(), str(path.resolve()), speech, noise, minutes, rooms, seed, speed
+    simulated, fitted = Checkpoint(path.parent, run, 15), Checkpoint(path.parent, (run, network))
+    inputs, sources, count = training.simulate(
+        Simulator(encoding, corpus), budget, seed, simulated, advance
+    )
+    mlp, losses = training.fit(
+        encoding, (inputs, sources), network, budget, seed, device, fitted, advance
+    )
+
+    settings = {
+        "rooms": count,
+        "steps": len(losses) * training.ROUND_STEPS,
+        "loss": round(losses[-1], 5),
+        "hidden": training.HIDDEN[network],
+        "seed": seed,
+        "minutes": minutes,
+        "speech_seconds": len(corpus.speech) // RATE if speech else 0,
+        "noise_seconds": 0 if corpus.noise is None else len(corpus.noise) // RATE,
+        "rtbeam": metadata.version("rtbeam"),
+    }
+    keys = {
+        "network": network,
+        "array": mics.name,
+        "positions": mics.positions.tolist(),
+        "facing": None if mics.facing is None else mics.facing.tolist(),
+        "speed_of_sound": speed,
+        "rate": RATE,
+        "pairs": encoding.pairs.tolist(),
+        "band_edges": encoding.edges.tolist(),
+        "grid_degrees": GRID_DEGREES,
+        "training": settings,
+    }
+    description, whole = Description.parse(keys, path), export.Whole(encoding, mlp)
+    files = {
+        path.name: export.as_onnx(whole, description),
+        path.with_suffix(".npz").name: export.as_npz(whole, description),
+    }
+    write_together(path.parent, files)
+    simulated.remove()
+    fitted.remove()
+    rivals = {"this model": str(path), DEFAULT_LOCALISER: DEFAULT_LOCALISER}
+    return Trained(
+        description,
+        compare(mics, speed, rivals, repeats=6 if minutes >= 1 and len(mics) <= 16 else 2),
+    )
+
+
+def _check(network: str, out: Path, minutes: float, rooms: int | None, speed: float) -> None:
+    if network not in NETWORKS:
+        raise unknown("network", network, NETWORKS)
+    if out.suffix.lower() != ".onnx" or out.is_dir():
+        raise RtbeamError(f"{out} must be a file that ends in .onnx")
+    if not 0 < minutes <= MAX_MINUTES:
+        raise RtbeamError(
+            f"the minutes must be over 0 and at most {MAX_MINUTES:g}, not {minutes:g}"
+        )
+    if rooms is not None and rooms < 1:
+        raise RtbeamError(f"training needs at least one room, not {rooms}")
+    check_speed(speed)

@@ -1,0 +1,156 @@
+"""The experiments of Paul and Nelson (Proceedings of the Institute of Acoustics 44(3))."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import torch
+from matplotlib.figure import Figure
+
+from rtbeam.axes import Real
+from rtbeam.errors import RtbeamError, unknown
+from rtbeam.outputs import write_together
+from rtbeam_designer import plots
+from rtbeam_designer.checkpoints import check_device, one_thread
+from rtbeam_designer.folder import check_folder
+from rtbeam_designer.jobs import Progress, check_seed, markdown_table, no_progress
+from rtbeam_designer.localisers import paper
+from rtbeam_designer.localisers.paper import SCENARIOS, Cell
+
+TRIALS, NOISE_DB, FFT_LENGTHS = 10, 20, (256, 512)
+# Tables 1 and 2: the error in degrees at an FFT length of 256, in 2-D and in 3-D.
+PUBLISHED = {
+    Cell("FFT", "real-imag"): (51.52, 58.45),
+    Cell("FFT", "mag-phase"): (38.60, 37.77),
+    Cell("FFT", "complex"): (14.50, 9.20),
+    Cell("CPS", "real-imag"): (3.03, 0.65),
+    Cell("CPS", "mag-phase"): (2.97, 1.75),
+    Cell("CPS", "complex"): (5.29, 3.84),
+}
+TRAININGS = {"paper's training": False, "ours": True}
+
+
+@dataclass(frozen=True)
+class _Run:
+    errors: dict[str, float]
+    """In degrees, by test set."""
+    curves: Real
+    true: Real
+    estimated: Real
+    """Both are azimuths in degrees, of the first trial."""
+
+
+def reproduce(
+    folder: Path,
+    cases: Sequence[str] = (),
+    *,
+    length: int = 256,
+    seed: int = 0,
+    steps: int | None = None,
+    device: str = "cpu",
+    progress: Progress | None = None,
+) -> str:
+    """Run "2-D" and "3-D", write their tables and figures, and return the tables."""
+    for name in set(cases) - set(SCENARIOS):
+        raise unknown("case", name, SCENARIOS)
+    if length not in FFT_LENGTHS:
+        raise unknown("FFT length", str(length), map(str, FFT_LENGTHS))
+    if steps is not None and steps < 1:
+        raise RtbeamError(f"training needs at least one step, not {steps}")
+    check_seed(seed)
+    check_device(device)
+    check_folder(folder)
+    names, files, tables = cases or list(SCENARIOS), {}, {}
+    for name in names:
+        runs = {}
+        for key, run in _runs(SCENARIOS[name], length, seed, steps, device):
+            runs[key] = run
+            (progress or no_progress)(1 / len(names) / len(PUBLISHED) / len(TRAININGS))
+        tables[name] = [_row(name, cell, runs) for cell in PUBLISHED]
+        files[f"estimates-{name}.png"] = plots.as_png(_estimates(name, runs))
+        files[f"convergence-{name}.png"] = plots.as_png(_convergence(name, runs))
+    text = "\n".join(
+        f"Table {SCENARIOS[name].angles}, {name}: mean error in degrees over {TRIALS} trials, "
+        f"at an FFT length of {length}\n\n{markdown_table(rows)}\n"
+        for name, rows in tables.items()
+    )
+    write_together(
+        folder, files | {"results.md": text.encode(), "results.json": json.dumps(tables).encode()}
+    )
+    return text
+
+
+def _runs(
+    scenario: paper.Scenario, length: int, seed: int, steps: int | None, device: str
+) -> Iterator[tuple[tuple[Cell, str], _Run]]:
+    rng = np.random.default_rng(seed)
+
+    def draw(
+        directions: Real, signals: int, snr_db: float = np.inf
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        frames = paper.spectra(scenario, directions, signals, length, rng, snr_db)
+        return torch.tensor(frames), torch.tensor(
+            scenario.targets(directions).repeat(signals, 0)
+        ).float()
+
+    training = draw(scenario.directions, paper.TRAINING_SIGNALS)
+    tests = {
+        "": draw(scenario.directions, paper.TEST_SIGNALS),
+        ", between": draw(scenario.between, paper.TEST_SIGNALS),
+        f", {NOISE_DB} dB SNR": draw(scenario.directions, paper.TEST_SIGNALS, NOISE_DB),
+    }
+    for cell, (label, ours) in product(PUBLISHED, TRAININGS.items()):
+        with one_thread(), torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            learner = paper.Learner(cell, *training, TRIALS, ours=ours, device=device)
+            curves = learner.train(steps)
+        found = {test: learner.estimates(frames) for test, (frames, _) in tests.items()}
+        errors = {
+            test: float(paper.degrees_off(found[test], tests[test][1]).mean()) for test in tests
+        }
+        azimuths = np.degrees([tests[""][1][:, 0].numpy(), found[""][0, :, 0].angle().numpy()])
+        yield (cell, label), _Run(errors, curves, *azimuths)
+
+
+def _row(name: str, cell: Cell, runs: dict[tuple[Cell, str], _Run]) -> dict[str, object]:
+    row: dict[str, object] = {"feature": cell.feature, "form": cell.form}
+    row["published"] = PUBLISHED[cell][SCENARIOS[name].angles - 1]
+    for label in TRAININGS:
+        row |= {label + test: round(error, 2) for test, error in runs[cell, label].errors.items()}
+    return row
+
+
+def _estimates(name: str, runs: dict[tuple[Cell, str], _Run]) -> Figure:
+    figure = plots.sheet(f"{name}: estimated against true azimuth, in the first trial", 2, 3)
+    for axes, cell in zip(figure.subplots(2, 3).flat, PUBLISHED, strict=True):
+        for shift, label, colour in zip((-1.5, 1.5), TRAININGS, plots.COLOURS[1::-1], strict=True):
+            run = runs[cell, label]
+            axes.scatter(run.true + shift, run.estimated, s=4, color=colour, label=label, alpha=0.5)
+        axes.axline((0, 0), slope=1, color="0.6", lw=0.8)
+        axes.set(
+            title=f"{cell.feature}, {cell.form}",
+            xlabel="True (degrees)",
+            ylabel="Estimated (degrees)",
+        )
+        axes.legend(fontsize=8, loc="upper left", markerscale=3)
+    return figure
+
+
+def _convergence(name: str, runs: dict[tuple[Cell, str], _Run]) -> Figure:
+    figure = plots.sheet(f"{name}: convergence of the {TRIALS} trials", 2, 3)
+    for axes, cell in zip(figure.subplots(2, 3).flat, PUBLISHED, strict=True):
+        for label, colour in zip(TRAININGS, plots.COLOURS[1::-1], strict=True):
+            curves = runs[cell, label].curves
+            stretches = np.array_split(np.arange(len(curves)), min(100, len(curves)))
+            means = [curves[stretch].mean(axis=0) for stretch in stretches]
+            axes.semilogy([s[-1] + 1 for s in stretches], means, color=colour, lw=0.8)[0].set_label(
+                label
+            )
+        axes.set(
+            title=f"{cell.feature}, {cell.form}", xlabel="Step", ylabel="Training error (degrees)"
+        )
+        axes.legend(fontsize=8)
+    return figure
