@@ -158,7 +158,11 @@ class Learner:
         optimiser: torch.optim.Optimizer = GradientDescent(network, PAPER_RATES[network.is_complex])
         if self._ours:
             optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-        peak, usual = (0.05, 4000) if self._is_raw else (0.003, 2000)
+        peak, usual = (
+            (0.05, 4000)
+            if self._is_raw
+            else (0.003 if self._cell.feature == "FFT" else 0.001, 2000)
+        )
         steps = steps or (usual if self._ours else PAPER_STEPS)
         for step in range(steps):
             picks = torch.randint(len(self._inputs), (128 if self._ours else PAPER_BATCH,))
