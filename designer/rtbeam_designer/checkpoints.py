@@ -4,6 +4,7 @@ import hashlib
 import logging
 import pickle
 import time
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,8 +34,9 @@ class Checkpoint:
         if not (self._path and self._path.exists()):
             return None
         try:
+            zipfile.ZipFile(self._path).close()  # torch would take anything else for an old format
             state: dict[str, Any] = torch.load(self._path, map_location="cpu", weights_only=True)
-        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
+        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError, zipfile.BadZipFile):
             raise RtbeamError(f"{self._path} is damaged; delete it to train anew") from None
         log.warning("resuming from %s", self._path)
         return state

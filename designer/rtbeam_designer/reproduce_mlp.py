@@ -117,7 +117,7 @@ def _runs(
 
 def _row(name: str, cell: Cell, runs: dict[tuple[Cell, str], _Run]) -> dict[str, object]:
     row: dict[str, object] = {"feature": cell.feature, "form": cell.form}
-    row["published"] = PUBLISHED[cell][SCENARIOS[name].angles - 1]
+    row["published, at 256"] = PUBLISHED[cell][SCENARIOS[name].angles - 1]
     for label in TRAININGS:
         row |= {label + test: round(error, 2) for test, error in runs[cell, label].errors.items()}
     return row

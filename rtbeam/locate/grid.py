@@ -1,6 +1,5 @@
 """The directions that a localiser scans."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -18,14 +17,9 @@ PROFILE_AZIMUTHS = np.arange(0.0, 360.0, 3.0)
 class Grid:
     """All that an array tells apart: a half circle for a line, a hemisphere, or the sphere."""
 
-    def __init__(
-        self,
-        array: MicArray,
-        spacing: float | None = None,
-        front: tuple[float, float, float] | None = None,
-    ) -> None:
-        """By default the spacing suits the aperture, and the grid is on the array's own front."""
-        self._array = array = replace(array, front=front) if front else array
+    def __init__(self, array: MicArray, spacing: float | None = None) -> None:
+        """By default the spacing suits the aperture."""
+        self._array = array
         wanted = spacing or np.clip(
             DEGREE_METRES / array.aperture, FINEST_DEGREES, COARSEST_DEGREES
         )

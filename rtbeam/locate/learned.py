@@ -33,16 +33,20 @@ class LearnedLocaliser:
             raise RtbeamError(f"{model.file} is damaged: its pairs or bands are impossible")
         self.file: Path | None = model.file
         self._run, self._array = model.run, array
-        self.grid = Grid(array, about.grid_degrees, about.facing)
-        self._seen = self.grid.directions @ array.span.T
+        trained_for = MicArray(np.array(about.positions), front=about.facing)
+        self.grid = Grid(trained_for, about.grid_degrees)
+        self._seen = self.grid.directions @ trained_for.span.T
         self._features = CrossFeatures(np.array(about.pairs), np.array(about.band_edges), framing)
         try:
-            silence = np.zeros((1, len(about.band_edges) - 1, 2, len(about.pairs)), np.float32)
-            self._scan(model.run(silence).reshape(len(self._seen)))  # also compiles
+            probe = np.ones((1, len(about.band_edges) - 1, 2, len(about.pairs)), np.float32)
+            chances = model.run(probe).reshape(len(self._seen))
         except Exception as error:  # onnxruntime's errors share no other base
             raise RtbeamError(
                 f"{model.file} is damaged: its network does not fit its description"
             ) from error
+        if not np.isfinite(chances).all():
+            raise RtbeamError(f"{model.file} is damaged: its weights are not all numbers")
+        self._scan(chances)  # compiles now, before any audio waits
 
     def scan(self, spectra: NDArray[np.complex64]) -> list[Scan]:
         return [self._scan(chances) for chances in self._run(self._features(spectra))]

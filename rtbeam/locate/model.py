@@ -31,7 +31,7 @@ class Description(Document):
     positions: list[tuple[float, float, float]] = Field(min_length=2)
     facing: tuple[float, float, float] | None
     """The side on which the output's directions lie."""
-    speed_of_sound: float
+    speed_of_sound: float = Field(gt=0)
     rate: int
     """Of the training audio. The features are fixed in hertz, so it runs at any rate."""
     pairs: list[tuple[Mic, Mic]] = Field(min_length=1, max_length=2016)

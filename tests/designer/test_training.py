@@ -95,6 +95,15 @@ def test_ctrl_c_while_simulating_keeps_the_rooms_so_far(tmp_path):
     assert torch.load(path)["rooms"] >= 100
 
 
+@pytest.mark.parametrize("share", [0, 0.001, 0.9])
+def test_a_damaged_checkpoint_is_named(tmp_path, share):
+    (checkpoint := Checkpoint(tmp_path, "run", every=-1)).hold({"values": torch.zeros(999)})
+    (path,) = tmp_path.iterdir()
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)] + b"junk")
+    with pytest.raises(RtbeamError, match="is damaged"):
+        checkpoint.load()
+
+
 def test_a_users_folder_is_read_at_any_rate_past_a_bad_file(tmp_path, caplog):
     (tmp_path / "deep").mkdir()
     soundfile.write(
@@ -112,10 +121,11 @@ def test_a_users_folder_is_read_at_any_rate_past_a_bad_file(tmp_path, caplog):
         ({"network": "compex"}, 'did you mean "complex"'),
         ({"out": "m.npz"}, "ends in .onnx"),
         ({"minutes": 0}, "minutes"),
-        ({"speech": Path("gone")}, "not a folder"),
+        ({"speech": "gone"}, "not a folder"),
         ({"noise": Path()}, "under 3 s"),
         ({"device": "tpu"}, "cannot use the device"),
-        ({"array": "m.npz"}, "would overwrite the input"),
+        ({"array": "m.npz", "out": "m.onnx"}, "would overwrite the input"),
+        ({"out": "m.onnx"}, "m.npz is no localiser"),
     ],
 )
 def test_a_mistake_is_refused_before_any_training(tmp_path, monkeypatch, changes, words):
@@ -123,4 +133,4 @@ def test_a_mistake_is_refused_before_any_training(tmp_path, monkeypatch, changes
     with Path("m.npz").open("wb") as file:
         array.load("bank8").design.write(file)
     with pytest.raises(RtbeamError, match=words):
-        job.train(**{"array": "ring4", "network": "real", "out": "m.onnx"} | changes)
+        job.train(**{"array": "ring4", "network": "real", "out": "new.onnx"} | changes)

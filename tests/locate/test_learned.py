@@ -54,6 +54,15 @@ def test_a_model_finds_both_talkers_whatever_the_blocks():
     assert found[1] == pytest.approx(found[0], abs=0.05)
 
 
+@pytest.mark.parametrize("axis", range(3))
+def test_a_model_runs_on_positions_within_its_tolerance(axis):
+    nudged = MicArray(RING.positions + 5e-5 * np.eye(8)[:, [0]] * np.eye(3)[axis])
+    (track,) = process(nudged, plane_wave(nudged, hiss(1), 16000, 100, 30), localiser=MODEL)[1][
+        -1
+    ].sources
+    assert turn(track.azimuth, 100) < 3
+
+
 def test_a_model_follows_an_array_that_faces_the_other_way():
     below = MicArray(RING.positions, front=(0, 0, -1))
     (track,) = process(below, plane_wave(below, hiss(1), 16000, 100, -40), localiser=MODEL)[1][
@@ -93,6 +102,12 @@ def foreign():
     [
         ("m.onnx", lambda: MODEL.read_bytes()[:500000], "cut short"),
         ("m.onnx", lambda: MODEL.read_bytes()[:-100], "cut short"),
+        (
+            "m.onnx",
+            lambda: (b := MODEL.read_bytes())[:800000] + b"\xff" * 999 + b[800999:],
+            "not all",
+        ),
+        ("m.onnx", lambda: altered(speed_of_sound=0), "speed_of_sound"),
         ("m.onnx", bytes, "not a localiser"),
         ("m.onnx", foreign, "not a localiser"),
         ("m.onnx", lambda: altered(format_version=2), "upgrade rtbeam"),

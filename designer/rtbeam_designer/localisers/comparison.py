@@ -34,8 +34,9 @@ class Score:
     """The share of the sources due that had no track near them."""
     ghosts: float
     """Tracks near no source, per line of the truth."""
-    degrees: float
-    """The mean azimuth error of the hits."""
+    azimuth: float | None
+    elevation: float | None
+    """Both are the mean error of the hits in degrees, or None if there is none."""
 
 
 def compare(
@@ -89,36 +90,45 @@ def _tally(array: MicArray, found: Sequence[Report], truth: Sequence[Report]) ->
         ]
         tally.update(lines=1, ghosts=sum(not any(is_near(t, s) for s in lately) for t in tracks))
         for source in set(truth[line].sources) & set(truth[line - DUE_LINES].sources):
-            turns = [
-                abs((t.azimuth - source.azimuth + 180) % 360 - 180)
-                for t in tracks
-                if is_near(t, source)
-            ]
-            tally.update(due=1, hits=bool(turns), hundredths=round(100 * min(turns, default=0)))
+            tally.update(due=1)
+            for track in [track for track in tracks if is_near(track, source)][:1]:
+                turn = abs((track.azimuth - source.azimuth + 180) % 360 - 180)
+                tally.update(hits=1, turn=round(100 * turn))
+                if track.elevation is not None and source.elevation is not None:
+                    tally.update(
+                        raised=1, tilt=round(100 * abs(track.elevation - source.elevation))
+                    )
     return tally
 
 
 def _score(tally: Counter[str]) -> Score:
-    missed = (tally["due"] - tally["hits"]) / max(1, tally["due"])
+    """The tally's angles are in hundredths of a degree."""
     return Score(
-        missed, tally["ghosts"] / tally["lines"], tally["hundredths"] / 100 / max(1, tally["hits"])
+        (tally["due"] - tally["hits"]) / max(1, tally["due"]),
+        tally["ghosts"] / tally["lines"],
+        tally["turn"] / 100 / tally["hits"] if tally["hits"] else None,
+        tally["tilt"] / 100 / tally["raised"] if tally["raised"] else None,
     )
 
 
 def describe(scores: Mapping[str, Mapping[str, Score]]) -> str:
-    """Return a table of the scores, and which localiser makes fewer errors."""
-    names = list(scores["all"])
-    lines = [f"{'':20}" + "".join(f"{name:>27}" for name in names)]
-    lines.append(f"{'Unseen rooms':20}" + "    missed  ghosts  degrees" * len(names))
-    for kind, row in scores.items():
-        lines.append(
-            f"{kind:20}"
-            + "".join(f"{s.missed:10.0%}{s.ghosts:8.0%}{s.degrees:9.1f}" for s in row.values())
-        )
-    errors = {name: score.missed + score.ghosts for name, score in scores["all"].items()}
-    best, *_, worst = sorted(names, key=lambda name: errors[name])
-    if errors[best] > 0.85 * errors[worst]:
-        return "\n".join([*lines, "They miss and invent about as many sources as each other."])
-    return "\n".join(
-        [*lines, f"{best} makes fewer errors: {errors[best]:.0%} against {errors[worst]:.0%}."]
-    )
+    """Return a table of the scores, and which localiser is better at what."""
+
+    def cells(score: Score) -> str:
+        angles = ("-" if a is None else f"{a:.1f}" for a in (score.azimuth, score.elevation))
+        return f"{score.missed:9.0%}{score.ghosts:7.0%}" + "{:>8}{:>6}".format(*angles)
+
+    overall = scores["all"]
+    lines = [f"{'':18}" + "".join(f"{name:>30}" for name in overall)]
+    lines.append(f"{'Unseen rooms':18}" + "   missed ghosts azimuth elev." * len(overall))
+    lines += [f"{kind:18}" + "".join(map(cells, row.values())) for kind, row in scores.items()]
+    errors = {name: score.missed + score.ghosts for name, score in overall.items()}
+    azimuths = {name: 180 if s.azimuth is None else s.azimuth for name, s in overall.items()}
+    lines.append("Angles are the mean error of the hits, in degrees.")
+    lines.append(f"Fewer misses and ghosts: {_winner(errors)}. Finer azimuth: {_winner(azimuths)}.")
+    return "\n".join(lines)
+
+
+def _winner(errors: Mapping[str, float]) -> str:
+    best, second, *_ = sorted(errors, key=lambda name: errors[name])
+    return best if errors[best] < 0.8 * errors[second] else "too close to tell"

@@ -1,6 +1,7 @@
 """The dry sounds that training places in its rooms."""
 
 import logging
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ SUFFIXES = {".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff"}
 
 
 def read_folder(folder: Path) -> Audio:
-    """Return a random sample of a folder's audio: mono, each file at an RMS of 1, joined up."""
+    """Return the starts of a folder's files in random order: mono, each at an RMS of 1."""
     if not folder.is_dir():
         raise RtbeamError(f"{folder} is not a folder")
     files = sorted(path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES)
@@ -38,16 +39,22 @@ def read_folder(folder: Path) -> Audio:
             break
     audio = np.concatenate(parts)
     if len(audio) < SHORTEST_SECONDS * RATE or not audio.any():
-        raise RtbeamError(f"{folder} holds under {SHORTEST_SECONDS} s of sound in audio files")
+        raise RtbeamError(
+            f"{folder} holds under {SHORTEST_SECONDS} s of sound in the first minute of its "
+            f"{', '.join(sorted(SUFFIXES))} files; linked folders are not searched"
+        )
     return audio
 
 
 class Corpus:
     """Draws speech, recorded noise and made-up sounds, each with a random tilt of its spectrum."""
 
-    def __init__(self, speech: Path | None, noise: Path | None) -> None:
-        self.speech = read_folder(speech or SPEECH)
-        self.noise = read_folder(noise) if noise else None
+    def __init__(self, speech: str | Path | None, noise: str | Path | None) -> None:
+        self.speech = read_folder(Path(speech or SPEECH))
+        self.noise = read_folder(Path(noise)) if noise else None
+
+    def fingerprint(self) -> list[int]:
+        return [zlib.crc32(audio.data) for audio in (self.speech, self.noise) if audio is not None]
 
     def source(self, rng: np.random.Generator, length: int) -> Audio:
         kind = rng.choice(["speech", "steady", "bursts"], p=[0.75, 0.17, 0.08])

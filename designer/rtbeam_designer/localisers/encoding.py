@@ -37,14 +37,15 @@ class Encoding:
         bands = int(np.clip(np.ceil((HIGH_HZ - LOW_HZ) / width / GROUPS), 6, 56))
         edges = np.linspace(LOW_HZ, HIGH_HZ, GROUPS * bands + 1)
         centres = (edges[1:] + edges[:-1]) / 2
-        steering = acoustics.steering_vector(
-            array.centred, centres, Grid(array, 3).directions, speed=speed
-        )
-        waves = steering[..., pairs[:, 0]] * steering[..., pairs[:, 1]].conj()
-        waves = waves.reshape(len(waves), GROUPS, -1).swapaxes(0, 1).astype(np.complex64)
-        size = min(BASIS_SIZE, waves.shape[2])
-        basis = np.stack([_principal_axes(group, size) for group in waves])
-        basis = basis.reshape(GROUPS, bands, len(pairs), size) * np.sqrt(size / waves.shape[2])
+        directions, groups = Grid(array, 3).directions, []
+        size = min(BASIS_SIZE, bands * len(pairs))
+        for hertz in centres.reshape(GROUPS, bands):  # one at a time, to bound the memory
+            steering = acoustics.steering_vector(array.centred, hertz, directions, speed=speed)
+            phases = steering.astype(np.complex64)
+            waves = phases[..., pairs[:, 0]] * phases[..., pairs[:, 1]].conj()
+            groups.append(_principal_axes(waves.reshape(len(waves), -1), size))
+        basis = np.reshape(groups, (GROUPS, bands, len(pairs), size))
+        basis *= np.sqrt(size / (bands * len(pairs)))
         return cls(array, speed, pairs, edges, np.array([basis.real, basis.imag], np.float32), grid)
 
 

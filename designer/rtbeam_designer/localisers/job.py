@@ -10,7 +10,7 @@ from rtbeam.acoustics import SPEED_OF_SOUND, check_speed
 from rtbeam.array import MicArray
 from rtbeam.errors import RtbeamError, unknown
 from rtbeam.locate.catalogue import DEFAULT_LOCALISER
-from rtbeam.locate.model import Description
+from rtbeam.locate.model import Description, read_model
 from rtbeam.outputs import check_distinct, write_together
 from rtbeam_designer.jobs import Progress, check_seed, no_progress, require_torch
 from rtbeam_designer.localisers.comparison import Score, compare, describe
@@ -40,8 +40,8 @@ def train(
     network: str,
     out: str | Path,
     *,
-    speech: Path | None = None,
-    noise: Path | None = None,
+    speech: str | Path | None = None,
+    noise: str | Path | None = None,
     minutes: float = DEFAULT_MINUTES,
     rooms: int | None = None,
     seed: int = 0,
@@ -63,6 +63,13 @@ def train(
     _check(network, path, minutes, rooms, speed)
     check_seed(seed)
     check_distinct([path, path.with_suffix(".npz")], [mics.file])
+    if (twin := path.with_suffix(".npz")).exists():
+        try:
+            read_model(twin)
+        except RtbeamError:
+            raise RtbeamError(
+                f"{twin} is no localiser, and would be replaced; name another --out"
+            ) from None
     require_torch()
     from rtbeam_designer.checkpoints import Checkpoint, check_device
     from rtbeam_designer.localisers import export, training
@@ -71,7 +78,7 @@ def train(
     corpus, encoding = Corpus(speech, noise), Encoding.of(mics, speed)
     seconds = max(60 * minutes - WRAP_UP_SECONDS - (time.monotonic() - began), 30 * minutes)
     budget = training.Budget(seconds, min(rooms or training.MAX_ROOMS, training.MAX_ROOMS))
-    run = mics.centred.tolist(), str(path.resolve()), speech, noise, minutes, rooms, seed, speed
+    run = mics.centred.tolist(), path.name, corpus.fingerprint(), rooms, seed, speed
     simulated, fitted = Checkpoint(path.parent, run, 15), Checkpoint(path.parent, (run, network))
     inputs, sources, count = training.simulate(
         Simulator(encoding, corpus), budget, seed, simulated, advance
@@ -109,13 +116,11 @@ def train(
         path.with_suffix(".npz").name: export.as_npz(whole, description),
     }
     write_together(path.parent, files)
+    rivals = {"this model": str(path), DEFAULT_LOCALISER: DEFAULT_LOCALISER}
+    scores = compare(mics, speed, rivals, repeats=6 if len(mics) <= 16 else 3)
     simulated.remove()
     fitted.remove()
-    rivals = {"this model": str(path), DEFAULT_LOCALISER: DEFAULT_LOCALISER}
-    return Trained(
-        description,
-        compare(mics, speed, rivals, repeats=6 if minutes >= 1 and len(mics) <= 16 else 2),
-    )
+    return Trained(description, scores)
 
 
 def _check(network: str, out: Path, minutes: float, rooms: int | None, speed: float) -> None:

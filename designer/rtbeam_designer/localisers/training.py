@@ -63,7 +63,7 @@ def simulate(
             state = {"batches": batches, "rooms": rooms, "share": share, "seconds": spent}
             checkpoint.hold(state)
         checkpoint.save()
-    inputs, sources = (torch.cat(parts) for parts in zip(*state["batches"], strict=True))
+        inputs, sources = (torch.cat(parts) for parts in zip(*state["batches"], strict=True))
     return inputs, sources, state["rooms"]
 
 
