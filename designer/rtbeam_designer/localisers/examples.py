@@ -88,11 +88,16 @@ class Simulator:
             return np.asarray(fft.rfft(response.T.astype(np.float32), LENGTH))
 
         truth, arriving = np.zeros((STEPS, MOST_SOURCES, 4)), np.zeros((STEPS, MOST_SOURCES))
-        # The background is a room's reverberation alone: the same tails, with no direct sound.
-        heard: Any = sum(
-            spectrum(room.tail(stretch(room.taps))) * fft.rfft(self._corpus.background(rng, LENGTH))
-            for _ in range(rng.integers(1, 4))
-        )
+        # The background is a room's reverberation alone, with no direct sound. Often that holds
+        # separate echoes, which come from clear directions and are still no source.
+        heard: Any = 0
+        for _ in range(rng.integers(1, 4)):
+            response = room.tail(stretch(room.taps))
+            if rng.random() < 0.5:
+                echoes = room.early(random_place(rng, table, centre, array))
+                echoes[: round(rng.uniform(0.025, 0.05) * RATE)] = 0
+                response = echoes + rng.uniform(0.1, 1) * response
+            heard += spectrum(response) * fft.rfft(self._corpus.background(rng, LENGTH))
         heard *= np.float32(10 ** (rng.uniform(-35, 0) / 20) / _rms(heard))
         for index in range(rng.choice(MOST_SOURCES + 1, p=[0.12, 0.38, 0.32, 0.18])):
             place, dry = random_place(rng, table, centre, array), self._corpus.source(rng, LENGTH)

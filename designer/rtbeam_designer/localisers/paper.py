@@ -176,6 +176,8 @@ class Learner:
                     *(sums if network.is_complex else sums.tanh()).chunk(2, -1)
                 )
                 loss = ((estimates / (estimates.abs() + 0.01) - targets).abs() ** 2 + 1e-6).sqrt()
+                if not network.is_complex:  # a saturated tanh would freeze a direction's error
+                    loss = loss + 0.1 * ((sums.abs() - 1).relu() ** 2).mean(-1, keepdim=True)
             else:
                 estimates = phasors(network, inputs)
                 loss = (estimates - targets).abs() ** 2
