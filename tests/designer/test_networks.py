@@ -90,9 +90,10 @@ def test_the_cps_has_the_phase_of_the_path_difference(length):
     frames = torch.tensor(paper.spectra(scenario, scenario.directions[7:8], 200, length, RNG))
     cps = joined(paper.features(paper.Cell("CPS", "complex"), frames).mean(0), 0).reshape(6, -1)
     paths = np.linalg.norm(scenario.directions[7] - scenario.mics, axis=1)
-    hertz = np.arange(1, length // 2) * 16000 / length
+    # The window mixes the last bin with its mirror image across the Nyquist frequency.
+    hertz = np.arange(1, length // 2 - 1) * 16000 / length
     np.testing.assert_allclose(
-        cps[0], np.exp(2j * np.pi * hertz * (paths[1] - paths[0]) / 343), atol=0.02
+        cps[0, :-1], np.exp(2j * np.pi * hertz * (paths[1] - paths[0]) / 343), atol=0.02
     )
 
 

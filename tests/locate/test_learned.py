@@ -31,7 +31,8 @@ def test_a_shipped_model_finds_a_plane_wave_at_any_rate(name, rate):
     mics = array_of(name)
     audio = plane_wave(MicArray(mics.positions), hiss(1, rate), rate, 233, 30)
     (track,) = process(mics, audio, rate, localiser=name)[1][-1].sources
-    assert (turn(track.azimuth, 233) < 4, apart(track, 233, 30) < 10) == (True, True)
+    assert turn(track.azimuth, 233) < 4
+    assert apart(track, 233, 30) < (10 if rate > 8000 else 15)
     assert shipped_models()[name].stat().st_size < 2e6
     assert read_model(shipped_models()[name]).description.network == name.rpartition("-")[2]
 

@@ -39,7 +39,8 @@ def as_npz(whole: Whole, description: Description) -> bytes:
 
 
 def as_onnx(whole: Whole, description: Description) -> bytes:
-    example = torch.zeros(2, len(description.band_edges) - 1, 2, len(description.pairs))
+    _, groups, bands, pairs, _ = whole.basis.shape
+    example = torch.zeros(2, groups * bands, 2, pairs)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):  # of the exporter's own future
         program = torch.onnx.export(
