@@ -1,6 +1,7 @@
 """Training a localiser: simulate rooms for the first part of the time, then fit the network."""
 
 import math
+import signal
 import time
 from copy import deepcopy
 from dataclasses import dataclass
@@ -52,10 +53,11 @@ def simulate(
             rooms = min(BATCH_ROOMS, budget.rooms - first)
             yield delayed(simulator.examples)(seed, first, rooms)
 
+    # The workers ignore Ctrl-C, and joblib ends them when it reaches this process.
+    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+    parallel = Parallel(jobs, return_as="generator", batch_size=1, pre_dispatch="n_jobs", **deaf)
     with checkpoint.kept_if_interrupted():
-        for batch in Parallel(jobs, return_as="generator", batch_size=1, pre_dispatch="n_jobs")(
-            tasks()
-        ):
+        for batch in parallel(tasks()):
             rooms, spent = min(state["rooms"] + BATCH_ROOMS, budget.rooms), time.monotonic() - began
             share = min(1, max(rooms / budget.rooms, spent / seconds))
             progress(SIMULATION_SHARE * (share - state["share"]))
