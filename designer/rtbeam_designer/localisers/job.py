@@ -54,16 +54,13 @@ def train(
     How much it learns in `minutes` depends on the computer. If it gets through `rooms` in time,
     the result depends on the seed alone.
     """
-    began, mics, path, advance = (
-        time.monotonic(),
-        arrays.load(array),
-        Path(out),
-        progress or no_progress,
-    )
+    began, advance = time.monotonic(), progress or no_progress
+    mics, path = arrays.load(array), Path(out)
     _check(network, path, minutes, rooms, speed)
     check_seed(seed)
-    check_distinct([path, path.with_suffix(".npz")], [mics.file])
-    if (twin := path.with_suffix(".npz")).exists():
+    twin = path.with_suffix(".npz")
+    check_distinct([path, twin], [mics.file])
+    if twin.exists():
         try:
             read_model(twin)
         except RtbeamError:
@@ -113,7 +110,7 @@ def train(
     description, whole = Description.parse(keys, path), export.Whole(encoding, mlp)
     files = {
         path.name: export.as_onnx(whole, description),
-        path.with_suffix(".npz").name: export.as_npz(whole, description),
+        twin.name: export.as_npz(whole, description),
     }
     write_together(path.parent, files)
     rivals = {"this model": str(path), DEFAULT_LOCALISER: DEFAULT_LOCALISER}
