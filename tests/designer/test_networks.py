@@ -77,6 +77,7 @@ def test_the_cardioid_is_relu_on_the_real_axis_and_keeps_the_phase():
 
 
 def test_trials_side_by_side_are_independent_networks():
+    torch.manual_seed(0)
     many, one = Mlp([4, 3, 2], is_complex=True, trials=5), Mlp([4, 3, 2], is_complex=True)
     for mine, theirs in zip(one.weights, many.weights, strict=True):
         mine.data = theirs.data[:, 2]

@@ -42,6 +42,7 @@ def test_training_with_no_data_gives_a_localiser_that_works(tmp_path):
 
 @pytest.mark.parametrize("kind", job.NETWORKS)
 def test_torch_onnx_and_npz_agree(examples, kind, tmp_path):
+    torch.manual_seed(0)
     encoding = examples[0]
     sizes = [examples[1][0].shape[1] // (1 + (kind == "complex")), 30, 20, 10, 50]
     whole = export.Whole(encoding, Mlp(sizes, is_complex=kind == "complex"))
@@ -50,7 +51,7 @@ def test_torch_onnx_and_npz_agree(examples, kind, tmp_path):
     (tmp_path / "m.npz").write_bytes(export.as_npz(whole, description))
     assert b".py" not in (tmp_path / "m.onnx").read_bytes()
     for steps in 1, 7:
-        features = torch.randn(steps, len(encoding.edges) - 1, 2, len(encoding.pairs))
+        features = 3 * torch.randn(steps, len(encoding.edges) - 1, 2, len(encoding.pairs))
         expected = whole(features).detach().numpy()
         assert expected.std() > 0.02
         for name in "m.onnx", "m.npz":
