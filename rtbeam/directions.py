@@ -1,6 +1,7 @@
 """Directions as unit vectors, and as the azimuth and elevation in degrees that users see."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,9 +15,9 @@ def from_angles(azimuth: ArrayLike, elevation: ArrayLike = 0.0) -> Real:
     return np.stack([np.cos(turn) * np.cos(rise), np.sin(turn) * np.cos(rise), np.sin(rise)], -1)
 
 
-def to_angles(direction: Direction) -> tuple[float, float]:
+def to_angles(direction: Direction | Sequence[float]) -> tuple[float, float]:
     """Return azimuth (0 to under 360) and elevation (-90 to 90), to a hundredth of a degree."""
-    x, y, z = direction.tolist()
+    x, y, z = direction
     azimuth, elevation = math.atan2(y, x), math.atan2(z, math.hypot(x, y))
     # Adding zero turns -0.0 into 0.0.
     return round(math.degrees(azimuth) % 360, 2) % 360, round(math.degrees(elevation), 2) + 0.0

@@ -1,6 +1,7 @@
 """Whole jobs on files: locate, enhance and simulate."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from rtbeam import array as arrays
@@ -13,9 +14,10 @@ from rtbeam.axes import Audio
 from rtbeam.beam.steered import DEFAULT_BEAM, BeamKind
 from rtbeam.errors import RtbeamError
 from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind
-from rtbeam.outputs import check_distinct
-from rtbeam.pipeline import Output, Steer
-from rtbeam.run import Files, pipeline_for, run
+from rtbeam.locate.sectors import Sectors
+from rtbeam.outputs import check_distinct, staged
+from rtbeam.pipeline import Output, Pipeline, Steer
+from rtbeam.run import Files, Sink, pipeline_for, run
 from rtbeam.scene import Scene, SceneSource, load_scene
 from rtbeam.tracks import Sighting, Summary
 
@@ -28,13 +30,25 @@ def locate(
     array: str | Path | MicArray,
     *,
     out: str | Path | None = None,
+    plot: str | Path | None = None,
     localiser: LocaliserKind = DEFAULT_LOCALISER,
+    ignore: Sectors = (),
     speed: float = SPEED_OF_SOUND,
     progress: Progress | None = None,
 ) -> list[Sighting]:
-    """Return the sources in a recording, and write its tracks to `out` (.jsonl or .csv)."""
+    """Return the sources in a recording, and write its tracks (.jsonl or .csv) and a picture."""
     files = Files(tracks=out)
-    return _process(file, array, files, progress, beam=None, localiser=localiser, speed=speed)
+    return _process(
+        file,
+        array,
+        files,
+        progress,
+        plot,
+        beam=None,
+        localiser=localiser,
+        ignore=ignore,
+        speed=speed,
+    )
 
 
 def track_paths(files: Sequence[Path], out: Path | None) -> list[Path | None]:
@@ -62,13 +76,22 @@ def enhance(
     steer: Steer = None,
     beam: BeamKind = DEFAULT_BEAM,
     localiser: LocaliserKind = DEFAULT_LOCALISER,
+    ignore: Sectors = (),
     speed: float = SPEED_OF_SOUND,
     progress: Progress | None = None,
 ) -> list[Sighting]:
     """Write the beam, aligned with the recording and as long, and return the sources found."""
     files = Files(beam=out)
     return _process(
-        file, array, files, progress, beam=beam, steer=steer, localiser=localiser, speed=speed
+        file,
+        array,
+        files,
+        progress,
+        beam=beam,
+        steer=steer,
+        localiser=localiser,
+        ignore=ignore,
+        speed=speed,
     )
 
 
@@ -93,6 +116,7 @@ def _process(
     array: str | Path | MicArray,
     files: Files,
     progress: Progress | None,
+    plot: str | Path | None = None,
     **options: object,
 ) -> list[Sighting]:
     mics, source, summary = arrays.load(array), FileSource(file), Summary()
@@ -103,6 +127,21 @@ def _process(
         if progress and source.samples:
             progress(len(block) / source.samples)
 
-    with files.open(source, pipeline) as write:
-        run(source, pipeline, write, follow)
+    with ExitStack() as stack:
+        sinks = [follow, stack.enter_context(files.open(source, pipeline))]
+        if plot:
+            sinks.append(stack.enter_context(_plotting(Path(plot), source, pipeline, files)))
+        run(source, pipeline, *sinks)
     return summary.sightings()
+
+
+@contextmanager
+def _plotting(path: Path, source: FileSource, pipeline: Pipeline, files: Files) -> Iterator[Sink]:
+    from rtbeam import chart  # Matplotlib is slow to import
+
+    chart.check_format(path)
+    check_distinct([path, *files.paths], [*source.files, *pipeline.files])
+    picture = chart.TrackChart(pipeline)
+    with staged(path) as draft:
+        yield lambda _, output: picture.add(output.steps)
+        picture.figure(source.name).savefig(draft, format=path.suffix[1:].lower())

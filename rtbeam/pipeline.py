@@ -16,6 +16,7 @@ from rtbeam.beam.steered import DEFAULT_BEAM, BeamKind, SteeredBeam
 from rtbeam.directions import degrees_between, from_angles
 from rtbeam.errors import RtbeamError
 from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind, make_localiser
+from rtbeam.locate.sectors import Sector, Sectors, as_sectors
 from rtbeam.locate.tracker import Tracker
 from rtbeam.stft import Analysis, Framing, Synthesis
 from rtbeam.tracks import Report
@@ -64,6 +65,7 @@ class Pipeline:
         beam: BeamKind | None = DEFAULT_BEAM,
         steer: Steer = None,
         localiser: LocaliserKind = DEFAULT_LOCALISER,
+        ignore: Sectors = (),
         speed: float = SPEED_OF_SOUND,
     ) -> None:
         check_speed(speed)
@@ -75,6 +77,7 @@ class Pipeline:
         self._step_samples = FRAMES_PER_STEP * framing.hop
         self.step_seconds = self._step_samples / rate
         self._tracker = Tracker(array, self.step_seconds)
+        self.ignore(ignore)
         self._analysis, self._synthesis = Analysis(framing, len(array)), Synthesis(framing)
         self._frames, self._samples = _Batches(FRAMES_PER_STEP), _Batches(self._step_samples)
         self._columns: dict[int, Indices] = {}
@@ -102,6 +105,10 @@ class Pipeline:
             filter(None, [self.array.file, design.file if design else None, self.localiser.file])
         )
 
+    @property
+    def ignored(self) -> Sequence[Sector]:
+        return self._tracker.ignored
+
     def steer(self, steer: Steer) -> None:
         """Hold a direction from the next frame on, or with None follow the main source."""
         if steer is not None:
@@ -109,6 +116,10 @@ class Pipeline:
             if self.beam:
                 self.beam.steer(direction)
         self._holds = steer is not None
+
+    def ignore(self, sectors: Sectors) -> None:
+        """From the next step on, neither report nor follow what sounds in these sectors."""
+        self._tracker.ignored = as_sectors(sectors)
 
     def process(self, block: ArrayLike) -> Output:
         """Take the next (sample, channel) block, and return all that it completes."""
@@ -159,7 +170,7 @@ class Pipeline:
         if frames is not None and samples is not None:
             rms, peak = _levels(samples)
             for index, scan in enumerate(self.localiser.scan(frames)):
-                sources = self._tracker.update(scan)
+                sources = self._tracker.update(scan.peaks)
                 self._steps_done += 1
                 time = self._steps_done * self._step_samples / self.framing.rate
                 look = latest = None
@@ -178,8 +189,8 @@ class Pipeline:
         return Output(beam, steps)
 
     def _follow(self, beam: SteeredBeam) -> None:
-        main = self._tracker.main
-        if not self.following or main is None:
+        number = self._tracker.main
+        if not (self.following and number) or (main := self._tracker.direction(number)) is None:
             return
         if beam.look is None or degrees_between(main, beam.look) > RESTEER_DEGREES:
             beam.steer(main)

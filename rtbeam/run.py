@@ -80,12 +80,15 @@ class Files:
     record: str | Path | None = None
     beam: str | Path | None = None
 
+    @property
+    def paths(self) -> list[Path | None]:
+        return [None if p is None else Path(p) for p in (self.tracks, self.record, self.beam)]
+
     @contextmanager
     def open(self, source: Source, pipeline: Pipeline, *, live: bool = False) -> Iterator[Sink]:
         """Yield the sink that writes them. What a `live` run has written survives its failure."""
-        paths = [None if p is None else Path(p) for p in (self.tracks, self.record, self.beam)]
-        check_distinct(paths, [*source.files, *pipeline.files])
-        tracks, record, beam = paths
+        check_distinct(self.paths, [*source.files, *pipeline.files])
+        tracks, record, beam = self.paths
         begun = False
         salvage = (lambda: begun) if live else None
         with ExitStack() as stack:

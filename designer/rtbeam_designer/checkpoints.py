@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import pickle
+import shutil
 import time
 import zipfile
 from collections.abc import Iterator
@@ -25,8 +26,7 @@ class Checkpoint:
     """
 
     def __init__(self, folder: Path | None, run: object, every: float = 5.0) -> None:
-        name = f"checkpoint-{hashlib.sha256(repr(run).encode()).hexdigest()[:12]}.pt"
-        self._path, self._every = folder / name if folder else None, every
+        self._path, self._every = folder / f"{_name(run)}.pt" if folder else None, every
         self._held: dict[str, Any] | None = None
         self._due = time.monotonic() + every
 
@@ -66,6 +66,23 @@ class Checkpoint:
     def remove(self) -> None:
         if self._path:
             self._path.unlink(missing_ok=True)
+
+
+@contextmanager
+def work_folder(parent: Path, run: object) -> Iterator[Path]:
+    """Yield a folder for a run's examples and checkpoints, which goes once the run succeeds."""
+    folder = parent / _name(run)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield folder
+    except BaseException:
+        log.warning("the work so far is in %s; the same command resumes it", folder)
+        raise
+    shutil.rmtree(folder, ignore_errors=True)  # Windows cannot remove a file that is still mapped
+
+
+def _name(run: object) -> str:
+    return f"checkpoint-{hashlib.sha256(repr(run).encode()).hexdigest()[:12]}"
 
 
 def check_device(name: str) -> None:

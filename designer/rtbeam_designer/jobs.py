@@ -13,6 +13,11 @@ def no_progress(_share: float) -> None:
     pass
 
 
+def part_of(progress: Progress, share: float) -> Progress:
+    """Return the progress of a stage that is this share of the job."""
+    return lambda done: progress(share * done)
+
+
 def check_seed(seed: int) -> None:
     if not 0 <= seed < 2**31:
         raise RtbeamError(f"the seed must be from 0 to {2**31 - 1}, not {seed}")

@@ -9,22 +9,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from rtbeam import acoustics
+from rtbeam import acoustics, chart
 from rtbeam.axes import Complex, Real
+from rtbeam.chart import COLOURS
 from rtbeam.directions import around, from_angles
 from rtbeam_designer.filters.problem import FAR_DB, Problem, mean_db
 from rtbeam_designer.filters.solution import Stage
 
-# Okabe and Ito's palette, whose colours stay distinct with colour blindness.
-COLOURS = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#555555"
 TURNS = np.arange(-180.0, 181)
 PATTERN_FLOOR_DB = -40
 
 
 def sheet(title: str, rows: int, columns: int) -> Figure:
-    figure = Figure(figsize=(5.2 * columns, 3.9 * rows + 0.4), layout="constrained")
-    figure.suptitle(title, fontsize=14, parse_math=False)
-    return figure
+    return chart.sheet(title, 5.2 * columns, 3.9 * rows + 0.4)
 
 
 def as_png(figure: Figure) -> bytes:

@@ -67,9 +67,15 @@ def design(
 
 
 def train(
-    array: options.Array,
+    array: Annotated[
+        str,
+        typer.Option(
+            "--array", metavar="ARRAY", help="An array, or `any` for a universal localiser."
+        ),
+    ],
     out: Annotated[
-        Path, typer.Option(metavar="MODEL.onnx", help="For the model; MODEL.npz goes beside it.")
+        Path,
+        typer.Option(metavar="MODEL.onnx", help="For the model; one array's also gets MODEL.npz."),
     ],
     network: Annotated[str, typer.Option(metavar="KIND", help="real or complex.")] = "real",
     speech: Annotated[
@@ -88,7 +94,19 @@ def train(
     speed: options.Speed = None,
     torch_device: TorchDevice = None,
 ) -> None:
-    """Train a localiser for an array, and compare it with SRP-PHAT."""
+    """Train a localiser for one array and compare it with the default, or train one for any."""
+    if array == "any":
+        from rtbeam_designer.universal import job as universal
+
+        if minutes is not None or speed is not None:
+            raise RtbeamError(
+                "--array any takes no --minutes or --speed-of-sound; --rooms sets its time"
+            )
+        sounds = options.given(speech=speech, noise=noise, rooms=rooms, device=torch_device)
+        with display.progress(f"Training a {network} network for any array") as progress:
+            universal.train(network, out, seed=seed, progress=progress, **sounds)
+        print(f"Written to {out}; run it with --localiser {out}")
+        return
     from rtbeam_designer.localisers import job
 
     settings = options.given(minutes=minutes, speed=speed, device=torch_device)

@@ -25,15 +25,21 @@ def locate(
             "gets <stem>.jsonl.",
         ),
     ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="PNG", help="For a picture of direction against time.")
+    ] = None,
     channels: options.Channels = None,
     localiser: options.Localiser = None,
+    ignore: options.Ignore = None,
     speed: options.Speed = None,
 ) -> None:
     """Find and track the sound sources in recordings."""
     from rtbeam import offline
 
+    if plot and len(files) > 1:
+        raise RtbeamError(f"{plot} holds the picture of one recording; locate them one at a time")
     mics, failed = options.load_array(array, channels), False
-    settings = options.given(localiser=localiser, speed=speed)
+    settings = options.given(plot=plot, localiser=localiser, ignore=ignore, speed=speed)
     for file, tracks in zip(files, offline.track_paths(files, out), strict=True):
         try:
             with display.progress(file) as progress:
@@ -54,6 +60,7 @@ def enhance(
     beam: options.Beam = None,
     channels: options.Channels = None,
     localiser: options.Localiser = None,
+    ignore: options.Ignore = None,
     speed: options.Speed = None,
 ) -> None:
     """Beamform a recording into a mono file that lines up with it."""
@@ -61,7 +68,7 @@ def enhance(
 
     mics = options.load_array(array, channels)
     settings = options.given(
-        steer=options.parse_steer(steer), beam=beam, localiser=localiser, speed=speed
+        steer=options.parse_steer(steer), beam=beam, localiser=localiser, ignore=ignore, speed=speed
     )
     with display.progress(file) as progress:
         found = offline.enhance(file, mics, out, progress=progress, **settings)

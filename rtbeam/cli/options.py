@@ -29,7 +29,15 @@ Beam = Annotated[
 Localiser = Annotated[
     str | None,
     typer.Option(
-        metavar="NAME|FILE", help="srp-phat (the default), or a model from `rtbeam train`."
+        metavar="NAME|FILE",
+        help="universal (the default), srp-phat, music, or a model from `rtbeam train`.",
+    ),
+]
+Ignore = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="AZ-AZ[,EL-EL]",
+        help="Report no source in this sector, such as 80-120; may be repeated.",
     ),
 ]
 Speed = Annotated[

@@ -51,6 +51,7 @@ def live(
     channels: options.Channels = None,
     rate: options.Rate = None,
     localiser: options.Localiser = None,
+    ignore: options.Ignore = None,
     speed: options.Speed = None,
 ) -> None:
     """Locate and beamform a live device, with no window. Ctrl-C stops it."""
@@ -58,7 +59,12 @@ def live(
     from rtbeam.run import Files
 
     settings = options.given(
-        steer=options.parse_steer(steer), beam=beam, rate=rate, localiser=localiser, speed=speed
+        steer=options.parse_steer(steer),
+        beam=beam,
+        rate=rate,
+        localiser=localiser,
+        ignore=ignore,
+        speed=speed,
     )
     setup = Setup("device", device, options.load_array(array, channels), **settings)
     _run_in_terminal(setup, Files(out, record, beam_out), listen, seconds)
@@ -75,6 +81,7 @@ def gui(
     device: Annotated[str | None, typer.Option(metavar="NAME", help=DEVICE_HELP)] = None,
     beam: options.Beam = None,
     localiser: options.Localiser = None,
+    ignore: options.Ignore = None,
     channels: options.Channels = None,
     rate: options.Rate = None,
     seconds: options.Seconds = None,
@@ -98,7 +105,7 @@ def gui(
         setup = Setup.of_name(source or DEMO, mics)
     else:
         setup = Setup("device", device, mics, rate=rate)
-    setup = replace(setup, **options.given(beam=beam, localiser=localiser))
+    setup = replace(setup, **options.given(beam=beam, localiser=localiser, ignore=ignore))
     setup.check()  # a mistake on the command line is answered on the command line
     if not _has_display():
         if screenshot is None:

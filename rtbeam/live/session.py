@@ -20,6 +20,7 @@ from rtbeam.documents import is_name
 from rtbeam.errors import RtbeamError
 from rtbeam.live.playback import Playback
 from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind, make_localiser
+from rtbeam.locate.sectors import Sectors, as_sectors
 from rtbeam.pipeline import Output, Steer
 from rtbeam.run import Files, Sink, pipeline_for, run
 from rtbeam.scene import SceneSource, load_scene
@@ -42,6 +43,7 @@ class Setup:
     beam: BeamKind = DEFAULT_BEAM
     steer: Steer = None
     localiser: LocaliserKind = DEFAULT_LOCALISER
+    ignore: Sectors = ()
     speed: float = SPEED_OF_SOUND
 
     @classmethod
@@ -54,6 +56,7 @@ class Setup:
         """Raise what is wrong with the files and names, without waiting for a whole pipeline."""
         source, array, speed = self.open()
         array.columns(source.channels, source.name)
+        as_sectors(self.ignore)
         if self.beam not in BEAMS:
             design = design_named(self.beam)
             array.check_same(design.positions, design.name)
@@ -87,6 +90,7 @@ class Session:
             beam=setup.beam,
             steer=setup.steer,
             localiser=setup.localiser,
+            ignore=setup.ignore,
             speed=speed,
         )
         self.speaker = Speaker(self.source.rate)

@@ -6,28 +6,37 @@ from typing import TypeAlias
 from rtbeam.array import MicArray
 from rtbeam.documents import is_name
 from rtbeam.errors import unknown
+from rtbeam.locate import model
 from rtbeam.locate.learned import LearnedLocaliser
-from rtbeam.locate.model import read_model, shipped_models
+from rtbeam.locate.music import NormMusic
 from rtbeam.locate.scan import Localiser
 from rtbeam.locate.srp import SrpPhat
+from rtbeam.locate.universal import localiser as universal
+from rtbeam.networks import Network
 from rtbeam.stft import Framing
 
-DEFAULT_LOCALISER = "srp-phat"
+DEFAULT_LOCALISER = "universal"
+CLASSICAL = {"srp-phat": SrpPhat, "music": NormMusic}
 
 LocaliserKind: TypeAlias = str | Path
 """A name from `localiser_names`, or the file of a trained one."""
 
 
 def localiser_names() -> list[str]:
-    return [DEFAULT_LOCALISER, *shipped_models()]
+    return list(dict.fromkeys([DEFAULT_LOCALISER, *CLASSICAL, *model.shipped_models()]))
 
 
 def make_localiser(
     kind: LocaliserKind, array: MicArray, framing: Framing, speed: float
 ) -> Localiser:
-    if kind == DEFAULT_LOCALISER:
-        return SrpPhat(array, framing, speed)
-    if is_name(kind) and kind not in shipped_models():
+    if kind in CLASSICAL:
+        return CLASSICAL[str(kind)](array, framing, speed)
+    if is_name(kind) and kind not in model.shipped_models():
         raise unknown("localiser", str(kind), [*localiser_names(), "an .onnx or .npz file"])
-    path = shipped_models().get(str(kind), Path(kind))
-    return LearnedLocaliser(read_model(path), array, framing, speed)
+    path = model.shipped_models().get(str(kind), Path(kind))
+    if path.suffix.lower() == ".npz":
+        return LearnedLocaliser(model.read_model(path), array, framing, speed)
+    network = Network(path, model.KEY, universal.KEY)
+    if network.key == universal.KEY:
+        return universal.UniversalLocaliser(network, array, framing, speed)
+    return LearnedLocaliser(model.from_network(network), array, framing, speed)

@@ -7,6 +7,8 @@ from rtbeam.jit import kernel
 
 LAGS_PER_PERIOD = 8  # of the highest frequency; enough to interpolate between them
 
+Tables = tuple[Real, Indices, Real, Indices, Real]
+
 
 class SteeredPower:
     """Sums cross-spectra along a direction's delays, by table look-up in the lag domain.
@@ -17,19 +19,20 @@ class SteeredPower:
     def __init__(self, baselines: Real, frequencies: Real, directions: Real) -> None:
         lag_seconds = 1 / (LAGS_PER_PERIOD * frequencies[-1])
         self._baselines = baselines / lag_seconds
-        self._reach = np.linalg.norm(self._baselines, axis=1).astype(np.int64) + 3
-        middle = self._reach.max()
+        reach = np.linalg.norm(self._baselines, axis=1).astype(np.int64) + 3
+        middle = reach.max()
         phase = 2 * np.pi * lag_seconds * np.outer(np.arange(middle + 1), frequencies)
-        self._basis = np.stack([np.cos(phase), np.sin(phase)]).astype(np.float32)
+        basis = np.stack([np.cos(phase), np.sin(phase)]).astype(np.float32)
         fractions, lags = np.modf(self._baselines @ directions.T + middle)
-        self._lags, self._fractions = lags.astype(np.uint32), fractions.astype(np.float32)
         self._correlations = np.zeros((len(baselines), 2 * middle + 1), np.float32)
+        places = lags.astype(np.uint32), fractions.astype(np.float32)
+        self.tables: Tables = basis, reach, self._correlations, *places
+        """For a kernel that calls `steer_grid` itself."""
 
     def on_grid(self, cross: Real) -> Real:
         """Return the power (direction,) of cross-spectra (2, pair, bin), real parts first."""
-        _correlate(cross, self._basis, self._reach, self._correlations)
-        power = np.zeros(self._lags.shape[1], np.float32)
-        _steer_grid(self._correlations, self._lags, self._fractions, power)
+        power = np.zeros(self.tables[3].shape[1], np.float32)
+        steer_grid(cross, self.tables, power)
         return power
 
     def peak_near(self, direction: Direction, stride: float) -> Direction:
@@ -52,8 +55,10 @@ def _correlate(cross: Real, basis: Real, reach: Indices, correlations: Real) -> 
 
 
 @kernel
-def _steer_grid(correlations: Real, lags: Indices, fractions: Real, power: Real) -> None:
-    """Add to `power` each pair's value at lags + fractions, both (pair, direction)."""
+def steer_grid(cross: Real, tables: Tables, power: Real) -> None:
+    """Add to `power` each pair's correlation at lags + fractions, both (pair, direction)."""
+    basis, reach, correlations, lags, fractions = tables
+    _correlate(cross, basis, reach, correlations)
     for pair in range(len(lags)):
         row = correlations[pair]
         later = row[1:]

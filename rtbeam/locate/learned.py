@@ -55,7 +55,7 @@ class LearnedLocaliser:
         peaks = _peaks(
             np.ascontiguousarray(chances), self.grid.directions, self._seen, LEAST_CHANCE
         )
-        return Scan(chances, self._array.fold(peaks[:, :3]), peaks[:, 3])
+        return Scan.of(chances, self._array.fold(peaks[:, :3]), peaks[:, 3])
 
 
 @kernel

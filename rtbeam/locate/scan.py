@@ -1,8 +1,7 @@
 """What every localiser gives the tracker."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,16 +10,34 @@ from rtbeam.axes import Real
 from rtbeam.locate.grid import Grid
 
 
-@dataclass(frozen=True, slots=True)
-class Scan:
+class Peak(NamedTuple):
+    """A direction that stands out, as a unit vector on the side that the array reports."""
+
+    x: float
+    y: float
+    z: float
+    strength: float
+    """On any scale, so long as the louder of two sources has more."""
+    chance: float | None = None
+    """That a source sounds there, from a localiser that itself weighs the past."""
+    confidence: float = 0.0
+    """With `chance`: that a report of it would be right."""
+    speech: float = 0.0
+    """With `chance`: that it is a voice."""
+
+
+class Scan(NamedTuple):
     """The evidence at one step of the pipeline."""
 
     spectrum: Real
-    """(direction,) on the localiser's grid: 1 for a lone plane wave, about 0 for none."""
-    directions: Real
-    """(peak, 3): the sources that stand out from the noise, strongest first."""
-    strengths: Real
-    """(peak,), on the scale of the spectrum."""
+    """(direction,) on the localiser's grid: about 1 for a lone plane wave, and 0 for none."""
+    peaks: list[Peak]
+
+    @classmethod
+    def of(cls, spectrum: Real, directions: Real, strengths: Real) -> "Scan":
+        return cls(
+            spectrum, [Peak(*row) for row in np.column_stack([directions, strengths]).tolist()]
+        )
 
 
 class Localiser(Protocol):

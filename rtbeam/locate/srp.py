@@ -77,7 +77,7 @@ class SrpPhat:
             remove_wave(cross, self._weights, self._pairs, leads, self._average.first_bin)
             power = self._power.on_grid(cross) - self._diffuse_power
         folded = self._array.fold(np.array(directions).reshape(-1, 3))
-        return Scan(spectrum, folded, np.array(strengths))
+        return Scan.of(spectrum, folded, np.array(strengths))
 
 
 def _mean_phasor(coherence: Real) -> Real:

@@ -1,113 +1,182 @@
 """Turning a localiser's peaks into sources with lasting identities."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from rtbeam.array import MicArray
 from rtbeam.axes import Direction
-from rtbeam.directions import unit
-from rtbeam.locate.scan import Scan
+from rtbeam.directions import to_angles
+from rtbeam.locate.scan import Peak
+from rtbeam.locate.sectors import Sector
 from rtbeam.tracks import Track
 
 MAX_SOURCES = 4
-GATE = 0.3  # how far a peak may lie from its source, as a chord of the unit sphere: 17 degrees
-DRIFT = 0.3  # how much further for each second of a pause, in which the source may move on
-BIRTH_SECONDS = 0.07  # of peaks in one place, before a source is reported
-HOLD_SECONDS = 0.7  # bridges the gaps between words
-MEMORY_SECONDS = 10.0  # a source that returns within this time keeps its id
-TURN_SECONDS = 0.1  # how far a track lags behind a moving source
+# Distances are chords of the unit sphere, along the axes that the array observes.
+GATE = 0.3  # how far a peak may lie from its source: 17 degrees
+APART = 0.21  # two sources any nearer are one
+UPRIGHT = 0.5  # what height counts on a 3-D array, where the floor's echo splits a source in two
+DRIFT, DRIFT_SECONDS = 0.35, 1.2  # how much further for each second of a pause, and for how long
+MEMORY_SECONDS = 30.0  # a source that returns within this time keeps its id
+# The chance that a peak needs to start a track, to wake a known one, and to keep one going.
+BIRTH_CHANCE, RETURN_CHANCE, DEATH_CHANCE = 0.75, 0.55, 0.4
+KNOWN_SECONDS = 0.5  # of sound, after which a source is more than a blip
+# Other peaks must last before they count, and their track outlasts the gaps between words.
+BIRTH_SECONDS, HOLD_SECONDS = 0.07, 0.7
+TURN_SECONDS = 0.1  # how far such a track lags behind a moving source
 STRENGTH_SECONDS = 1.0  # over which sources are compared
 TAKEOVER = 1.5  # how much stronger a source must be to become the main one
+LOYAL_SECONDS = 8.0  # that a silent talker stays the main source, if no other talks
+
+Vector = tuple[float, float, float]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class _Source:
-    direction: Direction
-    seen: list[float]  # the direction's parts along the axes that the array observes
+    direction: Vector
+    seen: Vector
     support: float = 0.0  # seconds of peaks, less the seconds without
+    heard: float = 0.0  # seconds of peaks in all
     silent: float = 0.0
     strength: float = 0.0
+    speech: float = 0.0
+    confidence: float | None = None  # the localiser's own
     id: int = 0  # 0 until it is first reported
     active: bool = False
 
     @property
-    def gate(self) -> float:
-        return GATE + DRIFT * self.silent * self.active
+    def is_known(self) -> bool:
+        return self.heard > KNOWN_SECONDS
+
+    @property
+    def least_chance(self) -> float:
+        return DEATH_CHANCE if self.active else RETURN_CHANCE if self.is_known else BIRTH_CHANCE
+
+    @property
+    def is_voice(self) -> bool:
+        return self.speech > 0.5
 
 
 class Tracker:
     """Follows up to four sources, a step at a time, from the past alone."""
 
     def __init__(self, array: MicArray, step_seconds: float) -> None:
-        self._array, self._step = array, step_seconds
+        self._step, self._raised = step_seconds, array.sees_elevation
+        axes = np.diag([1, 1, UPRIGHT]) if array.facing is None else array.span
+        self._axes = np.pad(axes, ((0, 3 - len(axes)), (0, 0))).tolist()
         self._sources: list[_Source] = []
         self._last_id = 0
         self._main: _Source | None = None
+        self.ignored: Sequence[Sector] = ()
 
     @property
-    def main(self) -> Direction | None:
-        """Where the strongest source is, or last was."""
-        return self._main.direction if self._main else None
+    def main(self) -> int | None:
+        """The main source's id, even if it is silent: a voice before others, then the louder."""
+        return self._main.id if self._main else None
 
-    def update(self, scan: Scan) -> tuple[Track, ...]:
+    def direction(self, id: int) -> Direction | None:
+        """Return where a source is or last was, or None once it is forgotten."""
+        return next((np.array(s.direction) for s in self._sources if s.id == id), None)
+
+    def update(self, peaks: Sequence[Peak]) -> tuple[Track, ...]:
         """Take the next step's peaks and return the sources that sound, in order of id."""
-        heard: list[_Source] = []
-        for direction, strength in zip(scan.directions, scan.strengths.tolist(), strict=True):
-            source = self._nearest(direction)
-            if source not in heard:  # a second peak beside a source is what is left of the first
-                heard.append(source)
-                self._hear(source, direction, strength)
         for source in self._sources:
+            source.silent += self._step
             source.strength *= 1 - self._step / STRENGTH_SECONDS
-            if source not in heard:
-                source.silent += self._step
-                source.support = max(0.0, source.support - self._step)
-                source.active &= source.silent < HOLD_SECONDS
-        self._sources = [s for s in self._sources if _is_remembered(s)]
+        for source, peak in self._match(peaks):
+            self._hear(source, peak)
+        for source in [source for source in self._sources if source.silent]:
+            source.support = max(0.0, source.support - self._step)
+            source.active &= source.confidence is None and source.silent < HOLD_SECONDS
+            if source.silent > MEMORY_SECONDS or not (source.id or source.support > 1e-9):
+                self._sources.remove(source)
         active = self._active()
         self._choose_main(active)
-        return tuple(self._track(source) for source in sorted(active, key=lambda s: s.id))
+        return tuple([self._track(source) for source in sorted(active, key=lambda s: s.id)])
 
-    def _nearest(self, direction: Direction) -> _Source:
-        """Return the source that a peak belongs to: one that sounds, one that did, or a new one."""
-        seen = (self._array.span @ direction).tolist()
-        near = [s for s in self._sources if math.dist(s.seen, seen) < s.gate]
-        if near:
-            return min(near, key=lambda s: (not s.active, math.dist(s.seen, seen)))
-        self._sources.append(_Source(direction, seen))
-        return self._sources[-1]
+    def _see(self, x: float, y: float, z: float) -> Vector:
+        (a, b, c), (d, e, f), (g, h, i) = self._axes
+        return a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z
 
-    def _hear(self, source: _Source, direction: Direction, strength: float) -> None:
-        pull = self._step / TURN_SECONDS if source.active else 0.6
-        source.direction = unit(source.direction + pull * (direction - source.direction))
-        source.seen = (self._array.span @ source.direction).tolist()
-        source.strength += strength * self._step / STRENGTH_SECONDS
-        source.support = min(source.support + self._step, HOLD_SECONDS)
-        source.silent = 0.0
-        if source.support >= BIRTH_SECONDS:
-            source.active = True
-            if not source.id:
-                source.id = self._last_id = self._last_id + 1
+    def _match(self, peaks: Sequence[Peak]) -> list[tuple[_Source, Peak]]:
+        """Pair peaks with sources, the likeliest first; a peak that is left over gets a new one."""
+        seen, options = [self._see(peak.x, peak.y, peak.z) for peak in peaks], []
+        for index, place in enumerate(seen):
+            options.append((math.inf, -peaks[index].strength, index, -1))
+            for number, source in enumerate(self._sources):
+                gap, pause = math.dist(place, source.seen), source.silent - self._step
+                if gap < GATE + DRIFT * pause * (pause < DRIFT_SECONDS) * source.is_known:
+                    # One that sounds comes before one that did, and a known one before a blip.
+                    doubt = 0.15 * (not source.active) + 0.15 / (1 + source.heard)
+                    options.append((gap + doubt, 0.0, index, number))
+        taken: dict[int, int] = {}
+        for *_, index, number in sorted(options):
+            if index in taken or number in taken.values():
+                continue
+            if any(math.dist(seen[index], seen[other]) < APART for other in taken):
+                continue  # it is what is left of the other
+            if number < 0:
+                number = len(self._sources)
+                self._sources.append(_Source(peaks[index][:3], seen[index]))
+            taken[index] = number
+        return [(self._sources[number], peaks[index]) for index, number in taken.items()]
+
+    def _hear(self, source: _Source, peak: Peak) -> None:
+        step = self._step
+        if peak.chance is None:
+            source.support = min(source.support + step, HOLD_SECONDS)
+            pull = step / TURN_SECONDS if source.active else 0.6
+            source.active |= source.support >= BIRTH_SECONDS
+        elif peak.chance > source.least_chance:
+            pull = 0.6 if source.active else 1.0
+            source.active, source.confidence = True, peak.confidence
+        else:
+            return
+        x, y, z = source.direction
+        x, y, z = x + pull * (peak.x - x), y + pull * (peak.y - y), z + pull * (peak.z - z)
+        length = math.hypot(x, y, z)
+        source.direction = x / length, y / length, z / length
+        source.seen = self._see(*source.direction)
+        source.silent, source.heard = 0.0, source.heard + step
+        source.strength += peak.strength * step / STRENGTH_SECONDS
+        source.speech += (peak.speech - source.speech) * step / min(source.heard, STRENGTH_SECONDS)
+        if source.active and not source.id and not self._is_ignored(source):
+            source.id = self._last_id = self._last_id + 1
+
+    def _is_ignored(self, source: _Source) -> bool:
+        return any(sector.holds(*source.direction) for sector in self.ignored)
 
     def _active(self) -> list[_Source]:
-        """Return the strongest sources that sound; of two that have met, the weaker is dropped."""
+        """Return the strongest sources to report; of two that have met, the newer is dropped."""
         kept: list[_Source] = []
-        for source in sorted((s for s in self._sources if s.active), key=lambda s: -s.strength):
-            if any(math.dist(source.seen, other.seen) < GATE * 0.7 for other in kept):
+        for source in sorted([s for s in self._sources if s.active], key=lambda s: -s.heard):
+            if any(math.dist(source.seen, other.seen) < APART for other in kept):
                 self._sources.remove(source)
             else:
                 kept.append(source)
-        return kept[:MAX_SOURCES]
+        kept = [s for s in kept if s.id and not (self.ignored and self._is_ignored(s))]
+        return sorted(kept, key=lambda s: -s.strength)[:MAX_SOURCES]
 
     def _choose_main(self, active: list[_Source]) -> None:
-        main = self._main
-        if active and (main not in active or active[0].strength > TAKEOVER * main.strength):
-            self._main = active[0]
+        if not active:
+            return
+        main, best = self._main, next((s for s in active if s.is_voice), active[0])
+        if main is None or main not in self._sources or best.is_voice > main.is_voice:
+            self._main = best
+        elif best.is_voice < main.is_voice:
+            self._main = (
+                main if main.silent < LOYAL_SECONDS and not self._is_ignored(main) else best
+            )
+        elif main not in active or best.strength > TAKEOVER * main.strength:
+            self._main = best
 
     def _track(self, source: _Source) -> Track:
-        confidence = (1 + source.support / HOLD_SECONDS) / 2 * (1 - source.silent / HOLD_SECONDS)
-        return Track(source.id, *self._array.angles(source.direction), round(confidence, 2))
-
-
-def _is_remembered(source: _Source) -> bool:
-    return source.silent < MEMORY_SECONDS if source.id else source.support > 1e-9
+        confidence = source.confidence
+        if confidence is None:
+            confidence = (
+                (1 + source.support / HOLD_SECONDS) / 2 * (1 - source.silent / HOLD_SECONDS)
+            )
+        azimuth, elevation = to_angles(source.direction)
+        return Track(source.id, azimuth, elevation if self._raised else None, round(confidence, 2))

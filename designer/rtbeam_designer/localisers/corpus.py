@@ -2,6 +2,7 @@
 
 import logging
 import zlib
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
@@ -51,40 +52,51 @@ class Corpus:
 
     def __init__(self, speech: str | Path | None, noise: str | Path | None) -> None:
         self.speech = read_folder(Path(speech or SPEECH))
+        self._has_speech = bool(speech)
         self.noise = read_folder(Path(noise)) if noise else None
 
     def fingerprint(self) -> list[int]:
         return [zlib.crc32(audio.data) for audio in (self.speech, self.noise) if audio is not None]
 
+    def provenance(self) -> dict[str, object]:
+        """Return what a trained file says of the sounds and the program that made it."""
+        return {
+            "speech_seconds": len(self.speech) // RATE if self._has_speech else 0,
+            "noise_seconds": 0 if self.noise is None else len(self.noise) // RATE,
+            "rtbeam": metadata.version("rtbeam"),
+        }
+
     def source(self, rng: np.random.Generator, length: int) -> Audio:
         kind = rng.choice(["speech", "steady", "bursts"], p=[0.75, 0.17, 0.08])
         if kind == "speech":
-            return _piece(rng, self.speech, length)
+            return piece(rng, self.speech, length)
         if kind == "steady":
             return self.background(rng, length)
         since = (np.arange(length) + rng.integers(length)) % rng.integers(RATE // 4, length)
         envelope = np.exp(-np.minimum(since / RATE / rng.uniform(0.003, 0.05), 30))
-        return np.asarray(_hiss(rng, length) * envelope / np.sqrt(np.mean(envelope**2)), np.float32)
+        return np.asarray(hiss(rng, length) * envelope / np.sqrt(np.mean(envelope**2)), np.float32)
 
     def background(self, rng: np.random.Generator, length: int) -> Audio:
         """Return a noise, or a babble of voices."""
         choice = rng.random()
         if self.noise is not None and choice < 0.4:
-            return _piece(rng, self.noise, length)
+            return piece(rng, self.noise, length)
         if choice > 0.8:
-            voices = [_piece(rng, self.speech, length) / 2 for _ in range(4)]
+            voices = [piece(rng, self.speech, length) / 2 for _ in range(4)]
             return np.asarray(np.sum(voices, axis=0))
-        return _hiss(rng, length)
+        return hiss(rng, length)
 
 
-def _piece(rng: np.random.Generator, audio: Audio, length: int) -> Audio:
+def piece(rng: np.random.Generator, audio: Audio, length: int) -> Audio:
     """Return a stretch, played up to 15% fast or slow so that a few voices stand for many."""
     taken = fft.next_fast_len(int(length * rng.uniform(0.85, 1.15)), real=True)
+    if len(audio) <= taken:
+        audio = np.resize(audio, 2 * taken)
     start = rng.integers(len(audio) - taken)
     return np.asarray(fft.irfft(fft.rfft(audio[start : start + taken]), length), np.float32)
 
 
-def _hiss(rng: np.random.Generator, length: int) -> Audio:
+def hiss(rng: np.random.Generator, length: int) -> Audio:
     """Return noise whose spectrum is a random curve, from white to a rumble or a narrow band."""
     knots = np.cumsum(rng.normal(-2, 5, 8)) / 20
     octaves = np.log2(np.maximum(fft.rfftfreq(length, 1 / RATE), 62.5) / 62.5)

@@ -1,8 +1,6 @@
 """A trained localiser as one ONNX file and as npz."""
 
 import io
-import logging
-import warnings
 
 import numpy as np
 import torch
@@ -10,6 +8,7 @@ from torch import Tensor, nn
 
 from rtbeam.locate import mlp
 from rtbeam.locate.model import KEY, Description
+from rtbeam_designer.graphs import described, graph_of
 from rtbeam_designer.localisers.encoding import Encoding
 from rtbeam_designer.localisers.network import Mlp
 
@@ -41,30 +40,6 @@ def as_npz(whole: Whole, description: Description) -> bytes:
 def as_onnx(whole: Whole, description: Description) -> bytes:
     _, groups, bands, pairs, _ = whole.basis.shape
     example = torch.zeros(2, groups * bands, 2, pairs)
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"):  # of the exporter's own future
-        program = torch.onnx.export(
-            whole.eval(),
-            (example,),
-            input_names=["features"],
-            output_names=["chances"],
-            dynamic_shapes=[{0: "step"}],
-            dynamo=True,
-            optimize=False,  # it would store each complex matrix in its real form, twice the size
-            verbose=False,
-        )
-    if program is None:
-        raise RuntimeError("torch exported nothing")
-    model = program.model_proto
-    graph = model.graph
-    for part in (
-        graph,
-        *graph.node,
-        *graph.input,
-        *graph.output,
-        *graph.value_info,
-        *graph.initializer,
-    ):
-        del part.metadata_props[:]  # stack traces, with the paths of this computer
-    model.metadata_props.add(key=KEY, value=description.model_dump_json())
-    return bytes(model.SerializeToString())
+    # Optimising would store each complex matrix in its real form, at twice the size.
+    model = graph_of(whole, {"features": (example, {0: "step"})}, ["chances"], optimise=False)
+    return described(model, KEY, description)

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
 
 from rtbeam import array as arrays
@@ -27,7 +26,7 @@ WRAP_UP_SECONDS = 25.0  # kept back for the export and the comparison
 class Trained:
     description: Description
     scores: dict[str, dict[str, Score]]
-    """By kind of scene, for "this model" and for SRP-PHAT."""
+    """By kind of scene, for "this model" and for the default localiser."""
 
     def text(self) -> str:
         about, training = self.description, self.description.training
@@ -56,7 +55,12 @@ def train(
     """
     began, advance = time.monotonic(), progress or no_progress
     mics, path = arrays.load(array), Path(out)
-    _check(network, path, minutes, rooms, speed)
+    check_training(network, path, rooms)
+    if not 0 < minutes <= MAX_MINUTES:
+        raise RtbeamError(
+            f"the minutes must be over 0 and at most {MAX_MINUTES:g}, not {minutes:g}"
+        )
+    check_speed(speed)
     check_seed(seed)
     twin = path.with_suffix(".npz")
     check_distinct([path, twin], [mics.file])
@@ -91,9 +95,7 @@ def train(
         "hidden": training.HIDDEN[network],
         "seed": seed,
         "minutes": minutes,
-        "speech_seconds": len(corpus.speech) // RATE if speech else 0,
-        "noise_seconds": 0 if corpus.noise is None else len(corpus.noise) // RATE,
-        "rtbeam": metadata.version("rtbeam"),
+        **corpus.provenance(),
     }
     keys = {
         "network": network,
@@ -120,15 +122,10 @@ def train(
     return Trained(description, scores)
 
 
-def _check(network: str, out: Path, minutes: float, rooms: int | None, speed: float) -> None:
+def check_training(network: str, out: Path, rooms: int | None) -> None:
     if network not in NETWORKS:
         raise unknown("network", network, NETWORKS)
     if out.suffix.lower() != ".onnx" or out.is_dir():
         raise RtbeamError(f"{out} must be a file that ends in .onnx")
-    if not 0 < minutes <= MAX_MINUTES:
-        raise RtbeamError(
-            f"the minutes must be over 0 and at most {MAX_MINUTES:g}, not {minutes:g}"
-        )
     if rooms is not None and rooms < 1:
         raise RtbeamError(f"training needs at least one room, not {rooms}")
-    check_speed(speed)

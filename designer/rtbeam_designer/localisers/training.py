@@ -1,18 +1,18 @@
 """Training a localiser: simulate rooms for the first part of the time, then fit the network."""
 
 import math
-import signal
 import time
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
 import torch
-from joblib import Parallel, cpu_count, delayed
+from joblib import delayed
 from torch import Tensor
 from torch.nn import functional
 
 from rtbeam_designer.checkpoints import Checkpoint
+from rtbeam_designer.examples import workers
 from rtbeam_designer.jobs import Progress
 from rtbeam_designer.localisers.encoding import Encoding
 from rtbeam_designer.localisers.examples import Simulator
@@ -40,10 +40,7 @@ def simulate(
     """Return all examples' inputs and sources, and how many rooms they come from."""
     state = checkpoint.load() or {"batches": [], "rooms": 0, "share": 0.0}
     progress(SIMULATION_SHARE * state["share"])
-    jobs, seconds = (
-        min(cpu_count(), 8, math.ceil(budget.rooms / BATCH_ROOMS)),
-        SIMULATION_SHARE * budget.seconds,
-    )
+    seconds = SIMULATION_SHARE * budget.seconds
     began = time.monotonic() - state.get("seconds", 0)
 
     def tasks() -> Any:
@@ -53,11 +50,8 @@ def simulate(
             rooms = min(BATCH_ROOMS, budget.rooms - first)
             yield delayed(simulator.examples)(seed, first, rooms)
 
-    # The workers ignore Ctrl-C, and joblib ends them when it reaches this process.
-    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-    parallel = Parallel(jobs, return_as="generator", batch_size=1, pre_dispatch="n_jobs", **deaf)
     with checkpoint.kept_if_interrupted():
-        for batch in parallel(tasks()):
+        for batch in workers(min(8, math.ceil(budget.rooms / BATCH_ROOMS)))(tasks()):
             rooms, spent = min(state["rooms"] + BATCH_ROOMS, budget.rooms), time.monotonic() - began
             share = min(1, max(rooms / budget.rooms, spent / seconds))
             progress(SIMULATION_SHARE * (share - state["share"]))

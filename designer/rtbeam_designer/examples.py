@@ -1,0 +1,58 @@
+"""Training examples, simulated on all cores and kept in files."""
+
+import signal
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from joblib import Parallel, cpu_count, delayed
+
+from rtbeam.axes import Real
+from rtbeam.outputs import staged
+from rtbeam_designer.jobs import Progress
+
+BATCH_ROOMS, MOST_WORKERS = 100, 16
+
+Table = Sequence[Real]
+"""Arrays of one length, with an example in each row."""
+Maker = Callable[[int, int], Sequence[Table]]
+"""Takes the first room's number and a count of rooms."""
+
+
+def workers(most: int) -> Parallel:
+    """The workers ignore Ctrl-C, and joblib ends them when it reaches this process."""
+    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+    jobs = max(1, min(cpu_count(), most))
+    return Parallel(jobs, return_as="generator", batch_size=1, pre_dispatch="n_jobs", **deaf)
+
+
+class Examples:
+    """In files they need not fit in memory, and they outlast an interruption."""
+
+    def __init__(self, make: Maker, rooms: int, folder: Path, progress: Progress) -> None:
+        firsts = range(0, rooms, BATCH_ROOMS)
+        missing = [first for first in firsts if not (folder / f"0-{first}.npy").exists()]
+        progress(1 - len(missing) / len(firsts))
+        tasks = (delayed(make)(first, min(BATCH_ROOMS, rooms - first)) for first in missing)
+        for first, tables in zip(
+            missing, workers(min(MOST_WORKERS, len(missing)))(tasks), strict=True
+        ):
+            for number, table in reversed([*enumerate(tables)]):  # table 0 marks a whole batch
+                kinds = [(f"f{n}", np.float16, part.shape[1:]) for n, part in enumerate(table)]
+                with staged(folder / f"{number}-{first}.npy") as draft:
+                    np.save(draft, np.rec.fromarrays(list(table), kinds))
+            progress(1 / len(firsts))
+        self._tables = [
+            [
+                np.asarray(np.load(folder / f"{number}-{first}.npy", mmap_mode="r"))
+                for first in firsts
+            ]
+            for number in range(len([*folder.glob("*-0.npy")]))
+        ]
+
+    def draw(self, rng: np.random.Generator, runs: int, length: int, table: int = 0) -> list[Real]:
+        """Return a table's rows from so many random runs of neighbours."""
+        files = [self._tables[table][n] for n in rng.integers(len(self._tables[table]), size=runs)]
+        starts = rng.integers([max(1, len(file) - length + 1) for file in files])
+        picked = [file[start : start + length] for file, start in zip(files, starts, strict=True)]
+        return [np.concatenate([rows[name] for rows in picked]) for name in files[0].dtype.names]

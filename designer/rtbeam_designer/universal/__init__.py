@@ -1,0 +1,1 @@
+"""Training the localiser that works on any array."""

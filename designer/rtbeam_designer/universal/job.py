@@ -1,0 +1,45 @@
+"""From folders of sound to the universal localiser's file."""
+
+from pathlib import Path
+
+from rtbeam.locate.universal.localiser import Description
+from rtbeam.outputs import write_together
+from rtbeam_designer.jobs import Progress, check_seed, no_progress, require_torch
+from rtbeam_designer.localisers.corpus import Corpus
+from rtbeam_designer.localisers.job import check_training
+
+DEFAULT_ROOMS = 12_000
+
+
+def train(
+    network: str,
+    out: str | Path,
+    *,
+    speech: str | Path | None = None,
+    noise: str | Path | None = None,
+    rooms: int = DEFAULT_ROOMS,
+    seed: int = 0,
+    device: str = "cpu",
+    progress: Progress | None = None,
+) -> Description:
+    """Write `out` (.onnx). An interrupted run resumes from a folder beside it."""
+    path = Path(out)
+    check_training(network, path, rooms)
+    check_seed(seed)
+    require_torch()
+    from rtbeam_designer.checkpoints import check_device, work_folder
+    from rtbeam_designer.universal import export, training
+
+    check_device(device)
+    corpus = Corpus(speech, noise)
+    with work_folder(
+        path.parent, (path.name, corpus.fingerprint(), network, rooms, seed)
+    ) as folder:
+        voter, judge, losses = training.train(
+            corpus, network, rooms, seed, device, folder, progress or no_progress
+        )
+        settings = {"rooms": rooms, "seed": seed, "losses": losses, **corpus.provenance()}
+        keys = {"network": network, "memory": judge.memory.hidden_size, "training": settings}
+        description = Description.parse(keys, path)
+        write_together(path.parent, {path.name: export.as_onnx(voter, judge, description)})
+    return description

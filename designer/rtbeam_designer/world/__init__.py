@@ -1,0 +1,1 @@
+"""Random arrays, rooms and scenes, for the networks that must work on any array."""

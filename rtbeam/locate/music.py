@@ -1,0 +1,72 @@
+"""Normalised MUSIC: each band's pseudo-spectrum is scaled to a peak of 1, and all are averaged."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rtbeam import acoustics
+from rtbeam.array import MicArray
+from rtbeam.axes import Spectra
+from rtbeam.locate.grid import Grid
+from rtbeam.locate.phat import LOW_HZ, TINY
+from rtbeam.locate.scan import Scan
+from rtbeam.locate.universal.layout import BANDS, lay_out
+from rtbeam.stft import Framing
+
+MEMORY = 0.8  # what one step keeps of the last: about 180 ms
+MOST_WAVES, LEAST_EIGENVALUE = 3, 0.3  # a band's signal subspace, by the share of its largest
+MODEL_ERROR = 0.05  # no real wave is nearer the subspace than this, so no pole is sharper
+LEAST_HEIGHT, LEAST_SHARE, MAX_PEAKS = 0.2, 0.45, 3  # chosen on simulated rooms
+PEAK_CHORD = 0.3
+
+
+class NormMusic:
+    """It is not told how many sources there are: each band's eigenvalues decide."""
+
+    def __init__(self, array: MicArray, framing: Framing, speed: float) -> None:
+        self.grid, self._array = Grid(array), array
+        self.file: Path | None = None
+        layout = lay_out(array, framing, speed)
+        hertz = layout.omega / (2 * np.pi)
+        bands = np.flatnonzero(layout.heard * (hertz >= LOW_HZ))
+        self._mics, self._bins = (
+            layout.mics,
+            np.arange(BANDS * layout.width).reshape(BANDS, -1)[bands],
+        )
+        waves = acoustics.steering_vector(
+            array.centred[layout.mics], hertz[bands], self.grid.directions, speed=speed
+        )
+        self._waves = (
+            np.ascontiguousarray(waves.transpose(1, 2, 0), np.complex64) / len(self._mics) ** 0.5
+        )
+        self._covariance = np.zeros((len(bands), len(self._mics), len(self._mics)), np.complex64)
+        self._seen = self.grid.directions @ array.span.T
+
+    def scan(self, spectra: NDArray[np.complex64]) -> list[Scan]:
+        return [self._scan(frames) for frames in spectra]
+
+    def _scan(self, frames: Spectra) -> Scan:
+        cells = frames[:, self._mics][..., self._bins].transpose(2, 1, 0, 3)
+        cells = cells.reshape(*cells.shape[:2], -1)
+        cells = cells / (np.linalg.norm(cells, axis=1, keepdims=True) + np.float32(TINY**0.5))
+        self._covariance = MEMORY * self._covariance + cells @ cells.mT.conj() + np.float32(1e-20j)
+        values, vectors = np.linalg.eigh(self._covariance)
+        most = min(MOST_WAVES, len(self._mics) - 1)
+        is_wave = values[:, -most:] > np.maximum(LEAST_EIGENVALUE * values[:, -1:], 1)
+        parts = (vectors[..., -most:] * is_wave[:, None]).mT.conj() @ self._waves
+        pseudo = 1 / (1 + MODEL_ERROR - (parts.real**2 + parts.imag**2).sum(axis=1))
+        pseudo /= pseudo.max(axis=1, keepdims=True)
+        spectrum = (pseudo - pseudo.mean(axis=1, keepdims=True)).mean(axis=0) / 0.7
+        directions, heights = [], []
+        left, least = spectrum.copy(), max(LEAST_HEIGHT, LEAST_SHARE * spectrum.max())
+        while (height := left[top := left.argmax()]) >= least and len(heights) < MAX_PEAKS:
+            near = np.linalg.norm(self._seen - self._seen[top], axis=1) < PEAK_CHORD
+            left[near] = 0
+            if height >= spectrum[near].max():  # else it is the shoulder of a higher peak
+                centre = np.maximum(spectrum[near] - 0.9 * height, 0) @ self.grid.directions[near]
+                directions.append(centre / np.linalg.norm(centre))
+                heights.append(height)
+        return Scan.of(
+            spectrum, self._array.fold(np.reshape(directions, (-1, 3))), np.array(heights)
+        )

@@ -1,0 +1,70 @@
+"""Directions in which the user wants no source reported."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from rtbeam.errors import RtbeamError
+
+_RANGE = r"\s*(-?\d+(?:\.\d+)?)\s*(?:-|\u2013|:|\.\.)\s*(-?\d+(?:\.\d+)?)\s*"
+
+
+@dataclass(frozen=True)
+class Sector:
+    """The azimuths counter-clockwise from `start` to `end`, between two elevations, in degrees."""
+
+    start: float
+    end: float
+    low: float = -90.0
+    high: float = 90.0
+
+    def __post_init__(self) -> None:
+        if not (abs(self.start) <= 360 and abs(self.end) <= 360 and self.start != self.end):
+            raise RtbeamError(
+                f"a sector needs two different azimuths within 360 degrees of 0, not {self.start:g} "
+                f"and {self.end:g}"
+            )
+        if not -90 <= self.low < self.high <= 90:
+            raise RtbeamError(
+                f"a sector's elevations must rise within -90 to 90, unlike {self.low:g}-{self.high:g}"
+            )
+
+    @classmethod
+    def parse(cls, text: str) -> "Sector":
+        """Read "80-120", or "80-120,30-90" with elevations."""
+        if not (match := re.fullmatch(f"{_RANGE}(?:,{_RANGE})?", text)):
+            raise RtbeamError(
+                f'"{text}" is no sector; give azimuths like 80-120, or 80-120,30-90 with elevations'
+            )
+        return cls(*(float(number) for number in match.groups() if number))
+
+    @property
+    def width(self) -> float:
+        return (self.end - self.start) % 360 or 360
+
+    def holds(self, x: float, y: float, z: float) -> bool:
+        azimuth, elevation = math.atan2(y, x), math.atan2(z, math.hypot(x, y))
+        turned = (math.degrees(azimuth) - self.start) % 360
+        return turned <= self.width and self.low <= math.degrees(elevation) <= self.high
+
+
+Sectors: TypeAlias = str | Sector | Iterable[str | Sector | Sequence[float]]
+"""Each is a `Sector`, its numbers, or its text."""
+
+
+def as_sectors(sectors: Sectors) -> tuple[Sector, ...]:
+    return tuple(map(_as_sector, [sectors] if isinstance(sectors, str | Sector) else sectors))
+
+
+def _as_sector(sector: str | Sector | Sequence[float]) -> Sector:
+    if isinstance(sector, Sector):
+        return sector
+    if isinstance(sector, str):
+        return Sector.parse(sector)
+    if np.shape(sector) not in [(2,), (4,)]:
+        raise RtbeamError(f"a sector is two azimuths, like [(80, 120)] in a list; got {sector}")
+    return Sector(*sector)

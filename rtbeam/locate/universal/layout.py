@@ -1,0 +1,128 @@
+"""All that the localiser works out from the geometry, once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rtbeam import acoustics
+from rtbeam.array import MicArray
+from rtbeam.axes import Indices, Real
+from rtbeam.directions import even_sphere
+from rtbeam.locate.phat import choose_pairs
+from rtbeam.stft import Framing
+
+BANDS = 64
+LOW_HZ, HIGH_HZ = 125.0, 7750.0
+MOST_MICS, SCANNED_PAIRS = 16, 40  # these bound the cost on large arrays
+# A band is four bins, within which a longer pair would turn its phase too far. Wider arrays get
+# bands of two bins or one, and so end at 4 or 2 kHz, above which their lobes miss the grid anyway.
+COMPACT_METRES = 0.6
+LOADING = 0.08  # of the diffuse coherence: less would amplify the mismatch of real microphones
+
+
+class Layout(NamedTuple):
+    """Directions are on local axes, where z is the front of a line or plane, and else up."""
+
+    mics: Indices
+    axes: Real
+    """(3, 3): the local axes as rows."""
+    rank: int
+    """1 for a line, which lies along x; 2 for a plane; else 3."""
+    leads: Real
+    """(mic, 3) in seconds: times a direction, how early each microphone hears it."""
+    pairs: Indices
+    """(pair, 2): all of them, with the `scanned` ones first."""
+    scanned: int
+    width: int
+    """Bins in a band."""
+    omega: Real
+    """(band,) in radians per second."""
+    heard: Real
+    """(band,): 1 where the band is used, else 0."""
+    whitening: Real
+    """(mic, mic, band): W, the inverse of the loaded diffuse coherence."""
+    diffuse: Real
+    """(row, band): the cell that a diffuse field gives on average. See `cells` for the rows."""
+    modes: Real
+    """(band,): how many independent signals a diffuse field brings."""
+    wave_size: Real
+    """(band,): the squared length of a plane wave's cell, over the scanned pairs."""
+    sharpness: Real
+    """(band,): the curvature of the fit to a plane wave along v is this times v^T spread v."""
+    spread: Real
+    """(3, 3): the covariance of `leads`, over its trace."""
+    traits: Real
+    """What the network is told of the array."""
+
+
+def lay_out(array: MicArray, framing: Framing, speed: float) -> Layout:
+    mics, axes, rank = choose_mics(array), _local_axes(array), len(array.span)
+    used = MicArray(array.positions[mics])
+    positions = used.centred @ axes.T
+    positions[:, rank:] = 0
+    width = 4 >> int(np.searchsorted([COMPACT_METRES, 2.2 * COMPACT_METRES], used.aperture))
+    hertz = framing.frequencies[1] * (width * np.arange(BANDS) + (width - 1) / 2)
+    heard = (hertz >= LOW_HZ) & (hertz <= min(HIGH_HZ, 0.47 * framing.rate))
+    scanned = choose_pairs(used, SCANNED_PAIRS).tolist()
+    rest = [pair for pair in choose_pairs(used, len(mics) ** 2).tolist() if pair not in scanned]
+    first, second = (pairs := np.array(scanned + rest)).T
+
+    coherence = acoustics.diffuse_coherence(positions, hertz, speed=speed)
+    whitening = np.linalg.inv(coherence + LOADING * np.eye(len(mics)))
+    modes = np.einsum("bij,bij->b", whitening, coherence)
+    diffuse = whitening @ coherence @ whitening / modes[:, None, None]
+    rows = 2 * diffuse[:, first, second].T
+    rows = np.vstack([rows, 0 * rows, np.trace(diffuse, axis1=1, axis2=2)])
+
+    waves = acoustics.steering_vector(positions, hertz, even_sphere(24), speed=speed).swapaxes(0, 1)
+    white = waves @ whitening
+    power = np.vecdot(waves, white).real
+    cross = 2 * white[..., first] * white[..., second].conj() / power[..., None]
+    excess = (cross - rows.T[:, None, : len(pairs)])[..., : len(scanned)]
+    curvature = np.zeros(BANDS)
+    for along in positions.T / speed:
+        slope = waves * along
+        bend = np.vecdot(slope, slope @ whitening).real - abs(np.vecdot(slope, white)) ** 2 / power
+        curvature += 2 * (2 * np.pi * hertz) ** 2 * (bend / power).mean(axis=1)
+
+    traits = [rank == 1, rank == 3, np.log(len(mics)), np.log(10 * used.aperture), 4 / width]
+    traits += [abs(axes[2, 2]), heard.mean()]
+    spread = positions.T @ positions / (positions**2).sum()
+    wave_size = (abs(excess) ** 2).sum(axis=2).mean(axis=1) + 1e-6
+    tables = (
+        2 * np.pi * hertz,
+        heard,
+        whitening.T,
+        rows,
+        modes,
+        wave_size,
+        curvature,
+        spread,
+        traits,
+    )
+    singles = (np.ascontiguousarray(table, np.float32) for table in tables)
+    return Layout(mics, axes, rank, positions / speed, pairs, len(scanned), width, *singles)
+
+
+def choose_mics(array: MicArray) -> Indices:
+    """Return all microphones or, of many, an even sample of those nearest the middle."""
+    if len(array) <= MOST_MICS:
+        return np.arange(len(array))
+    radii = np.linalg.norm(array.centred, axis=1).round(6)
+    order = np.argsort(radii, kind="stable")
+    near = order[: max(MOST_MICS, int((radii <= 0.4 * COMPACT_METRES).sum()))]
+    if radii[near[-1]] == radii[order[-1]] or len(MicArray(array.positions[near]).span) < len(
+        array.span
+    ):
+        near = order
+    chosen = [near[0]]
+    while len(chosen) < MOST_MICS:
+        gaps = array.distances[np.ix_(near, chosen)].min(axis=1).round(6)
+        chosen.append(near[gaps.argmax()])
+    return np.sort(chosen)
+
+
+def _local_axes(array: MicArray) -> Real:
+    if array.facing is None:
+        return np.eye(3)
+    return np.array([array.span[0], np.cross(array.facing, array.span[0]), array.facing])
