@@ -17,3 +17,5 @@ Spectra: TypeAlias = NDArray[np.complex64]
 
 Direction: TypeAlias = Real
 """(3,): a unit vector from the array towards a source."""
+Spectrum: TypeAlias = NDArray[np.complex64]
+"""(frame, bin), of one beam."""

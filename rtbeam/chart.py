@@ -1,26 +1,19 @@
 """Pictures of what the pipeline found in a recording."""
 
-from pathlib import Path
-
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-from rtbeam.axes import Real
-from rtbeam.errors import RtbeamError
+from rtbeam.acoustics import decibels
+from rtbeam.axes import Audio, Real
 from rtbeam.locate.grid import PROFILE_AZIMUTHS
 from rtbeam.pipeline import Pipeline, Step
 from rtbeam.tracks import Track
 
 # Okabe and Ito's palette, whose colours stay distinct with colour blindness.
 COLOURS = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#555555"
-FORMATS = ".png", ".svg", ".pdf"
 MOST_COLUMNS, MOST_LABELS = 2000, 30
-
-
-def check_format(path: Path) -> None:
-    if path.suffix.lower() not in FORMATS:
-        raise RtbeamError(f"{path} must end in {', '.join(FORMATS)}")
+TOP_HZ = 8000
 
 
 def sheet(title: str, width: float, height: float) -> Figure:
@@ -118,3 +111,56 @@ def _faces_up(pipeline: Pipeline) -> bool:
 
 def _colour(track: Track) -> str:
     return COLOURS[(track.id - 1) % (len(COLOURS) - 1)]
+
+
+class EffectChart:
+    """Spectrograms of the first microphone and of the beam on one scale, and their levels."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._rate, self._step, self._spectra = (
+            pipeline.framing.rate,
+            pipeline.step_seconds,
+            Columns(),
+        )
+
+    def add(self, steps: Audio) -> None:
+        """Take (step, 2, sample)."""
+        window = np.hanning(steps.shape[2])
+        power = abs(np.fft.rfft(steps * window / window.sum())) ** 2
+        for row in np.concatenate(
+            [power[..., : round(TOP_HZ * self._step) + 1], steps.var(axis=2, keepdims=True)], axis=2
+        ):
+            self._spectra.add(row)
+
+    def figure(self, title: str) -> Figure:
+        figure, spectra = sheet(title, 12, 8), self._spectra
+        *panels, levels = figure.subplots(3, sharex=True, height_ratios=[2, 2, 1])
+        values = decibels(np.array(spectra.columns or [np.zeros((2, 2))]))
+        end, top = len(values) * spectra.rows_each * self._step, float(values[..., :-1].max())
+        extent = 0, end, 0, min(TOP_HZ, self._rate / 2) / 1000
+        for index, (panel, name) in enumerate(
+            zip(panels, ["First microphone", "Beam"], strict=True)
+        ):
+            shades = values[:, index, :-1].T
+            image = panel.imshow(
+                shades,
+                "magma",
+                origin="lower",
+                aspect="auto",
+                extent=extent,
+                vmin=top - 70,
+                vmax=top,
+            )
+            panel.set(title=name, ylabel="Frequency (kHz)")
+            times = (np.arange(len(values)) + 0.5) * end / len(values)
+            levels.plot(
+                times,
+                values[:, index, -1].clip(top - 70),
+                color=COLOURS[index - 1],
+                label=name,
+                lw=1,
+            )
+        figure.colorbar(image, ax=panels, label="dB of full scale")
+        levels.set(xlabel="Time (s)", ylabel="Level (dB of full scale)")
+        levels.legend(loc="lower right", ncols=2)
+        return figure

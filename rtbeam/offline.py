@@ -1,8 +1,9 @@
-"""Whole jobs on files: locate, enhance and simulate."""
+"""Whole jobs on files: locate, enhance, separate and simulate."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rtbeam import array as arrays
 from rtbeam.acoustics import SPEED_OF_SOUND
@@ -12,17 +13,21 @@ from rtbeam.audio.recorder import recorder
 from rtbeam.audio.tracklog import STANDARD_OUTPUT, SUFFIXES, track_log
 from rtbeam.axes import Audio
 from rtbeam.beam.steered import DEFAULT_BEAM, BeamKind
+from rtbeam.effect import Effect, Meter
 from rtbeam.errors import RtbeamError
 from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind
 from rtbeam.locate.sectors import Sectors
 from rtbeam.outputs import check_distinct, staged
-from rtbeam.pipeline import Output, Pipeline, Steer
+from rtbeam.pipeline import Output, Steer
+from rtbeam.progress import Progress
 from rtbeam.run import Files, Sink, pipeline_for, run
 from rtbeam.scene import Scene, SceneSource, load_scene
 from rtbeam.tracks import Sighting, Summary
 
-Progress = Callable[[float], None]
-"""Is told what share of the whole job each block adds."""
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+PICTURES = ".png", ".svg", ".pdf"
 
 
 def locate(
@@ -37,18 +42,16 @@ def locate(
     progress: Progress | None = None,
 ) -> list[Sighting]:
     """Return the sources in a recording, and write its tracks (.jsonl or .csv) and a picture."""
-    files = Files(tracks=out)
-    return _process(
-        file,
-        array,
-        files,
-        progress,
-        plot,
-        beam=None,
-        localiser=localiser,
-        ignore=ignore,
-        speed=speed,
+    job = _Job(
+        file, array, Files(tracks=out), beam=None, localiser=localiser, ignore=ignore, speed=speed
     )
+    if plot is None:
+        return job.run(progress)
+    from rtbeam.chart import TrackChart  # Matplotlib is slow to import
+
+    chart = TrackChart(job.pipeline)
+    with job.drawing(Path(plot), chart.figure):
+        return job.run(progress, lambda _, output: chart.add(output.steps))
 
 
 def track_paths(files: Sequence[Path], out: Path | None) -> list[Path | None]:
@@ -75,24 +78,57 @@ def enhance(
     *,
     steer: Steer = None,
     beam: BeamKind = DEFAULT_BEAM,
+    plot: str | Path | None = None,
     localiser: LocaliserKind = DEFAULT_LOCALISER,
     ignore: Sectors = (),
     speed: float = SPEED_OF_SOUND,
     progress: Progress | None = None,
-) -> list[Sighting]:
-    """Write the beam, aligned with the recording and as long, and return the sources found."""
-    files = Files(beam=out)
-    return _process(
+) -> Effect:
+    """Write the beam, aligned with the recording and as long, and return what it did."""
+    job = _Job(
         file,
         array,
-        files,
-        progress,
+        Files(beam=out),
         beam=beam,
         steer=steer,
         localiser=localiser,
         ignore=ignore,
         speed=speed,
     )
+    meter = Meter(job.pipeline)
+    if plot is None:
+        return meter.effect(job.run(progress, meter))
+    from rtbeam.chart import EffectChart
+
+    chart = EffectChart(job.pipeline)
+    meter.watcher = chart.add
+    with job.drawing(Path(plot), chart.figure):
+        return meter.effect(job.run(progress, meter))
+
+
+def separate(
+    file: str | Path,
+    array: str | Path | MicArray,
+    out: str | Path,
+    *,
+    beam: BeamKind = DEFAULT_BEAM,
+    localiser: LocaliserKind = DEFAULT_LOCALISER,
+    ignore: Sectors = (),
+    speed: float = SPEED_OF_SOUND,
+    progress: Progress | None = None,
+) -> list[Sighting]:
+    """Write each source's audio, their list and the tracks to a folder; return the sources."""
+    job = _Job(
+        file,
+        array,
+        Files(sources=out),
+        beam=None,
+        separate=beam,
+        localiser=localiser,
+        ignore=ignore,
+        speed=speed,
+    )
+    return job.run(progress)
 
 
 def simulate(
@@ -111,37 +147,34 @@ def simulate(
     return truth
 
 
-def _process(
-    file: str | Path,
-    array: str | Path | MicArray,
-    files: Files,
-    progress: Progress | None,
-    plot: str | Path | None = None,
-    **options: object,
-) -> list[Sighting]:
-    mics, source, summary = arrays.load(array), FileSource(file), Summary()
-    pipeline = pipeline_for(source, mics, **options)
+class _Job:
+    """One recording on its way through a pipeline with these options."""
 
-    def follow(block: Audio, output: Output) -> None:
-        summary.add(output.steps)
-        if progress and source.samples:
-            progress(len(block) / source.samples)
+    def __init__(
+        self, file: str | Path, array: str | Path | MicArray, files: Files, **options: object
+    ) -> None:
+        mics = arrays.load(array)
+        self._source, self._files = FileSource(file), files
+        self.pipeline = pipeline_for(self._source, mics, **options)
 
-    with ExitStack() as stack:
-        sinks = [follow, stack.enter_context(files.open(source, pipeline))]
-        if plot:
-            sinks.append(stack.enter_context(_plotting(Path(plot), source, pipeline, files)))
-        run(source, pipeline, *sinks)
-    return summary.sightings()
+    def run(self, progress: Progress | None, *sinks: Sink) -> list[Sighting]:
+        source, summary = self._source, Summary()
 
+        def follow(block: Audio, output: Output) -> None:
+            summary.add(output.steps)
+            if progress and source.samples:
+                progress(len(block) / source.samples)
 
-@contextmanager
-def _plotting(path: Path, source: FileSource, pipeline: Pipeline, files: Files) -> Iterator[Sink]:
-    from rtbeam import chart  # Matplotlib is slow to import
+        with self._files.open(source, self.pipeline) as write:
+            run(source, self.pipeline, write, follow, *sinks)
+        return summary.sightings()
 
-    chart.check_format(path)
-    check_distinct([path, *files.paths], [*source.files, *pipeline.files])
-    picture = chart.TrackChart(pipeline)
-    with staged(path) as draft:
-        yield lambda _, output: picture.add(output.steps)
-        picture.figure(source.name).savefig(draft, format=path.suffix[1:].lower())
+    @contextmanager
+    def drawing(self, path: Path, figure: "Callable[[str], Figure]") -> Iterator[None]:
+        """Check a picture's path now, and save the figure of this title after the run."""
+        if path.suffix.lower() not in PICTURES:
+            raise RtbeamError(f"{path} must end in {', '.join(PICTURES)}")
+        check_distinct([path, *self._files.paths], [*self._source.files, *self.pipeline.files])
+        with staged(path) as draft:
+            yield
+            figure(self._source.name).savefig(draft, format=path.suffix[1:].lower())

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -11,23 +11,35 @@ from numpy.typing import ArrayLike, NDArray
 
 from rtbeam.acoustics import SPEED_OF_SOUND, check_speed
 from rtbeam.array import MicArray
-from rtbeam.axes import Audio, Complex, Direction, Indices, Real, Spectra
+from rtbeam.axes import Audio, Complex, Direction, Indices, Real, Spectra, Spectrum
+from rtbeam.beam.lane import History, Lane
 from rtbeam.beam.steered import DEFAULT_BEAM, BeamKind, SteeredBeam
-from rtbeam.directions import degrees_between, from_angles
+from rtbeam.directions import from_angles
 from rtbeam.errors import RtbeamError
 from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind, make_localiser
+from rtbeam.locate.scan import Scan
 from rtbeam.locate.sectors import Sector, Sectors, as_sectors
 from rtbeam.locate.tracker import Tracker
-from rtbeam.stft import Analysis, Framing, Synthesis
-from rtbeam.tracks import Report
+from rtbeam.separation import PRE_ROLL_FRAMES, Separator
+from rtbeam.stft import Analysis, Framing
+from rtbeam.tracks import Piece, Report, Track
 
 FRAMES_PER_STEP = 5
-RESTEER_DEGREES = 2.0  # a followed source must move this far to be worth new weights
 MAX_SAMPLE = 1e12  # the power of anything larger overflows float32
 PIECE_VALUES = 1 << 16  # a long block is processed in pieces that stay in the processor's cache
 
-Steer: TypeAlias = float | Sequence[float] | None
-"""An azimuth or (azimuth, elevation) in degrees; None follows the main source."""
+_NO_FRAMES, _NO_SAMPLES = np.zeros((0, 0), np.complex64), np.zeros(0, np.float32)
+
+
+@dataclass(frozen=True)
+class Lock:
+    """Follow the track with this id, from when it appears, and no other."""
+
+    id: int
+
+
+Steer: TypeAlias = float | Sequence[float] | Lock | None
+"""An azimuth or (azimuth, elevation) in degrees, or a lock; None follows the main source."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +52,8 @@ class Step(Report):
     peak: Real
     """Both (mic,), over the step; full scale is 1."""
     look: Direction | None
+    followed: int | None
+    """The id of the source that the beam last turned to, unless it holds a direction."""
     beam_spectrum: Complex | None
     """(bin,): the beam's latest frame."""
 
@@ -49,12 +63,15 @@ class Output:
     beam: Audio
     """(sample,). Joined up, sample n of the beam lines up with sample n of the input."""
     steps: list[Step]
+    pieces: list[Piece]
+    """Of the separated sources."""
 
 
 class Pipeline:
     """Locates, tracks and beamforms causally, with the same result for any size of block.
 
-    Decisions fall on a grid of steps of 40 ms. With `beam=None` it only locates.
+    Decisions fall on a grid of steps of 40 ms. With `beam=None` it only locates. `separate` names a
+    kind of beam, of which each source then gets one.
     """
 
     def __init__(
@@ -64,6 +81,7 @@ class Pipeline:
         *,
         beam: BeamKind | None = DEFAULT_BEAM,
         steer: Steer = None,
+        separate: BeamKind | None = None,
         localiser: LocaliserKind = DEFAULT_LOCALISER,
         ignore: Sectors = (),
         speed: float = SPEED_OF_SOUND,
@@ -78,10 +96,16 @@ class Pipeline:
         self.step_seconds = self._step_samples / rate
         self._tracker = Tracker(array, self.step_seconds)
         self.ignore(ignore)
-        self._analysis, self._synthesis = Analysis(framing, len(array)), Synthesis(framing)
+        self._analysis = Analysis(framing, len(array))
+        self._history = History(array, framing, speed, 2 * PRE_ROLL_FRAMES if separate else 0)
+        self._lane = self.beam and Lane(self.beam, self._history)
+        self._each = each = (
+            None if separate is None else SteeredBeam(separate, array, framing, speed)
+        )
+        self._separator = each and Separator(each, self._history, self._tracker)
         self._frames, self._samples = _Batches(FRAMES_PER_STEP), _Batches(self._step_samples)
         self._columns: dict[int, Indices] = {}
-        self._steps_done = self._owed = 0
+        self._frames_done = self._samples_in = self._samples_out = 0
         self._flushed = False
 
     @property
@@ -94,28 +118,37 @@ class Pipeline:
 
     @property
     def following(self) -> bool:
-        """Whether the beam follows the main source. A design with a single look never does."""
-        return not self._holds and self.beam is not None and self.beam.is_steerable
+        """Whether the beam follows a source. A design with a single look never does."""
+        return (
+            isinstance(self._steer, Lock | None)
+            and self.beam is not None
+            and self.beam.is_steerable
+        )
 
     @property
     def files(self) -> tuple[Path, ...]:
         """The files that it was made from, which no output may replace."""
-        design = self.beam.design if self.beam else None
-        return tuple(
-            filter(None, [self.array.file, design.file if design else None, self.localiser.file])
-        )
+        beams = filter(None, [self.beam, self._each])
+        designs = [beam.design.file for beam in beams if beam.design]
+        return tuple(filter(None, [self.array.file, *designs, self.localiser.file]))
 
     @property
     def ignored(self) -> Sequence[Sector]:
         return self._tracker.ignored
 
     def steer(self, steer: Steer) -> None:
-        """Hold a direction from the next frame on, or with None follow the main source."""
-        if steer is not None:
+        """From the next frame on, hold a direction, follow one track, or follow the main source."""
+        if isinstance(steer, Lock):
+            if steer.id < 1:
+                raise RtbeamError(f"cannot lock to track {steer.id}; their ids count from 1")
+            if self.beam:
+                self.beam.check_steerable()
+        elif steer is not None:
             direction = look_direction(steer)
             if self.beam:
                 self.beam.steer(direction)
-        self._holds = steer is not None
+        self._steer = steer
+        self._followed: int | None = None
 
     def ignore(self, sectors: Sectors) -> None:
         """From the next step on, neither report nor follow what sounds in these sectors."""
@@ -131,17 +164,19 @@ class Pipeline:
             return self._process(audio)
         parts = [self._process(audio[at : at + size]) for at in range(0, len(audio), size)]
         beam = np.concatenate([part.beam for part in parts])
-        return Output(beam, [step for part in parts for step in part.steps])
+        steps = [step for part in parts for step in part.steps]
+        return Output(beam, steps, [piece for part in parts for piece in part.pieces])
 
     def flush(self) -> Output:
         """End the stream, and return the samples that make the beam as long as the input."""
         self._flushed = True
-        if self.beam is None:
-            return Output(np.zeros(0, np.float32), [])
-        silence = np.zeros((2 * self.framing.hop, len(self.array)), np.float32)
-        beam = self._synthesis.push(self.beam.apply(self._analysis.push(silence)))
-        owed, self._owed = self._owed, 0
-        return Output(beam[:owed], [])
+        owed = self._samples_in - self._samples_out
+        self._keep(
+            self._analysis.push(np.zeros((2 * self.framing.hop, len(self.array)), np.float32))
+        )
+        _, beam, pieces = self._listen()
+        cut = [replace(p, audio=p.audio[: max(0, self._samples_in - p.start)]) for p in pieces]
+        return Output(beam[: max(0, owed)], [], [piece for piece in cut if len(piece.audio)])
 
     def _admit(self, block: ArrayLike) -> Audio:
         audio = np.asarray(block)
@@ -151,7 +186,7 @@ class Pipeline:
             audio = audio / -float(np.iinfo(audio.dtype).min)
         return audio.astype(np.float32, copy=False)
 
-    def _pick(self, audio: Audio) -> Audio:
+    def pick(self, audio: Audio) -> Audio:
         """Return the microphones, with any value that is not a number silenced."""
         width = audio.shape[1]
         if width not in self._columns:
@@ -162,38 +197,54 @@ class Pipeline:
         return mics
 
     def _process(self, audio: Audio) -> Output:
-        mics = self._pick(audio)
-        spectra = self._analysis.push(mics)
-        end = FRAMES_PER_STEP - self._frames.waiting
+        mics = self.pick(audio)
+        spectra, first = self._analysis.push(mics), self._history.end
+        self._keep(spectra)
+        self._samples_in += len(mics)
         frames, samples = self._frames.push(spectra), self._samples.push(mics)
-        steps, beamed, start = [], [], 0
-        if frames is not None and samples is not None:
-            rms, peak = _levels(samples)
-            for index, scan in enumerate(self.localiser.scan(frames)):
-                sources = self._tracker.update(scan.peaks)
-                self._steps_done += 1
-                time = self._steps_done * self._step_samples / self.framing.rate
-                look = latest = None
-                if self.beam:
-                    beamed.append(self.beam.apply(spectra[start:end]))
-                    look, latest = self.beam.look, beamed[-1][-1]
-                    self._follow(self.beam)
+        scans = [] if frames is None else self.localiser.scan(frames)
+        decisions = [self._decide(scan) for scan in scans]
+        beamed, beam, pieces = self._listen()
+        steps = []
+        if samples is not None:
+            for scan, (end, sources, look, followed), *levels in zip(
+                scans, decisions, *_levels(samples), strict=True
+            ):
+                time = end * self.framing.hop / self.framing.rate
+                latest = beamed[end - 1 - first] if self.beam else None
                 steps.append(
-                    Step(time, sources, scan.spectrum, rms[index], peak[index], look, latest)
+                    Step(time, sources, scan.spectrum, levels[0], levels[1], look, followed, latest)
                 )
-                start, end = end, end + FRAMES_PER_STEP
-        if self.beam is None:
-            return Output(np.zeros(0, np.float32), steps)
-        beam = self._synthesis.push(np.concatenate([*beamed, self.beam.apply(spectra[start:])]))
-        self._owed += len(audio) - len(beam)
-        return Output(beam, steps)
+        return Output(beam, steps, pieces)
 
-    def _follow(self, beam: SteeredBeam) -> None:
-        number = self._tracker.main
-        if not (self.following and number) or (main := self._tracker.direction(number)) is None:
-            return
-        if beam.look is None or degrees_between(main, beam.look) > RESTEER_DEGREES:
-            beam.steer(main)
+    def _keep(self, spectra: Spectra) -> None:
+        if self._lane or self._separator:
+            adapts = any(beam and beam.adapts for beam in (self.beam, self._each))
+            self._history.add(spectra, dried=adapts)
+
+    def _decide(self, scan: Scan) -> tuple[int, tuple[Track, ...], Direction | None, int | None]:
+        """Return the step's last frame and sources, and where the beam looked and at which."""
+        self._frames_done += FRAMES_PER_STEP
+        sources, end = self._tracker.update(scan.peaks), self._frames_done
+        decision = end, sources, self.beam.look if self.beam else None, self._followed
+        if self._separator:
+            self._separator.update(sources, end)
+        if self._lane and self.following:
+            number = self._steer.id if isinstance(self._steer, Lock) else self._tracker.main
+            if number and (direction := self._tracker.direction(number)) is not None:
+                self._lane.follow(direction, end)
+                self._followed = number
+        return decision
+
+    def _listen(self) -> tuple[Spectrum, Audio, list[Piece]]:
+        """Bring all beams up to date; return the main one's frames and samples, and the streams."""
+        pieces = self._separator.take() if self._separator else []
+        if not self._lane:
+            return _NO_FRAMES, _NO_SAMPLES, pieces
+        self._lane.advance(self._history.end)
+        frames, samples = self._lane.take()
+        self._samples_out += len(samples)
+        return frames, samples, pieces
 
 
 def look_direction(steer: float | Sequence[float]) -> Direction:

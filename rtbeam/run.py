@@ -12,6 +12,7 @@ import numpy as np
 from rtbeam.array import MicArray
 from rtbeam.audio.recorder import recorder
 from rtbeam.audio.source import Source
+from rtbeam.audio.streams import stream_folder
 from rtbeam.audio.tracklog import track_log
 from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError
@@ -74,11 +75,12 @@ def run(
 
 @dataclass(frozen=True)
 class Files:
-    """Where to keep the tracks, the unchanged input and the beam; None keeps nothing."""
+    """Where to keep the tracks, the unchanged input, the beam and a folder of separated sources."""
 
     tracks: str | Path | None = None
     record: str | Path | None = None
     beam: str | Path | None = None
+    sources: str | Path | None = None
 
     @property
     def paths(self) -> list[Path | None]:
@@ -96,6 +98,10 @@ class Files:
             lines = tracks and enter(track_log(tracks, salvage=salvage))
             raw = record and enter(recorder(record, source.rate, source.channels, salvage=salvage))
             mono = beam and enter(recorder(beam, source.rate, 1, salvage=salvage))
+            others = [*self.paths, *source.files, *pipeline.files]
+            streams = self.sources and enter(
+                stream_folder(Path(self.sources), source.rate, others, salvage=salvage)
+            )
 
             def write(block: Audio, output: Output) -> None:
                 nonlocal begun
@@ -104,6 +110,8 @@ class Files:
                     raw(block)
                 if mono:
                     mono(output.beam)
+                if streams:
+                    streams(output.pieces, output.steps)
                 if lines:
                     lines(output.steps)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rtbeam.axes import Real
+from rtbeam.axes import Audio, Real
 from rtbeam.directions import from_angles, to_angles
 
 
@@ -27,6 +27,18 @@ class Report:
     time: float
     """The end of the last sample that the report depends on, in seconds."""
     sources: tuple[Track, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """The next audio of one source's stream. Between its pieces, a stream is silent."""
+
+    id: int
+    start: int
+    """The sample of the input that its first lines up with."""
+    audio: Audio
+    is_last: bool = False
+    """True for an empty piece, which says that the source will not return under this id."""
 
 
 @dataclass(frozen=True)

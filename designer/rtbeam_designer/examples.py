@@ -9,7 +9,7 @@ from joblib import Parallel, cpu_count, delayed
 
 from rtbeam.axes import Real
 from rtbeam.outputs import staged
-from rtbeam_designer.jobs import Progress
+from rtbeam.progress import Progress
 
 BATCH_ROOMS, MOST_WORKERS = 100, 16
 
@@ -56,3 +56,14 @@ class Examples:
         starts = rng.integers([max(1, len(file) - length + 1) for file in files])
         picked = [file[start : start + length] for file, start in zip(files, starts, strict=True)]
         return [np.concatenate([rows[name] for rows in picked]) for name in files[0].dtype.names]
+
+    def draw_stretches(self, rng: np.random.Generator, count: int, length: int) -> list[Real]:
+        """Return stretches of random rows along their first axis. A quarter begin at the start."""
+        files = [self._tables[0][n] for n in rng.integers(len(self._tables[0]), size=count)]
+        rows, names = [file[rng.integers(len(file))] for file in files], files[0].dtype.names
+        room = len(rows[0][names[0]]) - length
+        cuts = [slice(at, at + length) for at in rng.integers(-room // 3, room + 1, count).clip(0)]
+        return [
+            np.array([row[name][cut] for row, cut in zip(rows, cuts, strict=True)])
+            for name in names
+        ]

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from rtbeam.axes import Real
+from rtbeam.progress import Progress
 from rtbeam_designer.checkpoints import Checkpoint
-from rtbeam_designer.jobs import Progress
 
 ROUND_STEPS = 50
 

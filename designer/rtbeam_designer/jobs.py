@@ -1,21 +1,9 @@
 """What the designer's long jobs share, short of torch itself."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 
 from rtbeam.errors import RtbeamError
-
-Progress = Callable[[float], None]
-"""Is told what share of the whole job each piece of work adds."""
-
-
-def no_progress(_share: float) -> None:
-    pass
-
-
-def part_of(progress: Progress, share: float) -> Progress:
-    """Return the progress of a stage that is this share of the job."""
-    return lambda done: progress(share * done)
 
 
 def check_seed(seed: int) -> None:

@@ -10,12 +10,13 @@ from matplotlib.figure import Figure
 
 from rtbeam.errors import unknown
 from rtbeam.outputs import write_together
+from rtbeam.progress import Progress
 from rtbeam_designer import plots
 from rtbeam_designer.filters.methods import Result, Training, design
 from rtbeam_designer.filters.problem import load_problem, mean_db
 from rtbeam_designer.filters.spacing import gaps
 from rtbeam_designer.folder import check_folder
-from rtbeam_designer.jobs import Progress, markdown_table
+from rtbeam_designer.jobs import markdown_table
 
 # Each shipped spec, with the baselines that the paper runs on it.
 CASES = {

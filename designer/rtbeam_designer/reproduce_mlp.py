@@ -13,10 +13,11 @@ from matplotlib.figure import Figure
 from rtbeam.axes import Real
 from rtbeam.errors import RtbeamError, unknown
 from rtbeam.outputs import write_together
+from rtbeam.progress import Progress, no_progress
 from rtbeam_designer import plots
 from rtbeam_designer.checkpoints import check_device, one_thread
 from rtbeam_designer.folder import check_folder
-from rtbeam_designer.jobs import Progress, check_seed, markdown_table, no_progress
+from rtbeam_designer.jobs import check_seed, markdown_table
 from rtbeam_designer.localisers import paper
 from rtbeam_designer.localisers.paper import SCENARIOS, Cell
 

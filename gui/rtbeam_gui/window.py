@@ -85,9 +85,7 @@ class MainWindow(QMainWindow):
         bar.addWidget(QLabel("   Beam"))
         bar.addWidget(self.beam)
         self.follow = bar.addAction("Follow")
-        self.follow.setToolTip(
-            "Steer to the strongest source (F); click the dial to hold a direction"
-        )
+        self.follow.setToolTip("Steer to the main source (F); click the dial to hold a direction")
         self.follow.triggered.connect(self._follow)
         self.listen = bar.addAction("Listen")
         self.listen.setToolTip("Play the beam (L). With a live device, wear headphones")

@@ -107,6 +107,14 @@ class MicArray:
         """False for a level line, which observes only the angle to its axis."""
         return len(self.span) > 1 or abs(float(self.span[0, 2])) > LEVEL_SLOPE
 
+    def far_apart(self, count: int, among: Indices | None = None) -> Indices:
+        """Return up to `count` microphones, of all or of those given, that are spread evenly."""
+        free = np.arange(len(self)) if among is None else among
+        chosen = [free[0]]
+        while len(chosen) < min(count, len(free)):
+            chosen.append(free[self.distances[np.ix_(free, chosen)].min(axis=1).round(6).argmax()])
+        return np.sort(chosen)
+
     def fold(self, directions: Real) -> Real:
         """Return the directions (..., 3) as the array reports them: moved to its front."""
         if self.facing is None:

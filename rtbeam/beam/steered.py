@@ -4,23 +4,23 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rtbeam import acoustics
 from rtbeam.array import MicArray
-from rtbeam.axes import Complex, Direction, Spectra
+from rtbeam.axes import Complex, Direction, Spectra, Spectrum
 from rtbeam.beam.designed import DesignedBank
 from rtbeam.beam.weights import Superdirective, WeightRule, delay_and_sum
 from rtbeam.design import Design, find_design, read_design, shipped_designs
 from rtbeam.errors import RtbeamError, unknown
+from rtbeam.jit import kernel
 from rtbeam.stft import Framing
 
 FADE_SECONDS = 0.04
 SAME_LOOK_CHORD = 0.02  # about a degree
 
 DEFAULT_BEAM = "default"
-"""The array's own design if it has one, and else "fixed"."""
-BEAMS = DEFAULT_BEAM, "fixed", "delay-and-sum"
+"""The array's own design if it has one, and else "adaptive"."""
+BEAMS = DEFAULT_BEAM, "adaptive", "fixed", "delay-and-sum"
 
 BeamKind: TypeAlias = str | Path | Design
 """One of BEAMS, or a design."""
@@ -53,13 +53,28 @@ class SteeredBeam:
     def is_steerable(self) -> bool:
         return self.design is None or len(self.design.looks) > 1
 
+    @property
+    def filters(self) -> Complex:
+        """(mic, bin): what the spectra are multiplied by, once any fade is over."""
+        return self._target
+
+    @property
+    def fading(self) -> int:
+        """How many more frames the fade takes."""
+        return self._frames_left
+
     def switch(self, kind: BeamKind) -> None:
         """Change to another kind of beam, in the same direction if it can point there."""
+        if kind == DEFAULT_BEAM:
+            kind = self._array.design or "adaptive"
         self._rule = rule = self._make_rule(kind)
+        self.adapts = kind == "adaptive"
+        """Whether this is only the start of an adaptive beam, which a `Lane` then adds."""
         if isinstance(rule, DesignedBank) and not self.is_steerable:
             self.look = rule.looks[0]
         if self.look is None:
-            self._weigh(np.array([1.0, 0, 0]))  # compiles now, before any audio waits
+            self._weigh(np.array([1.0, 0, 0]))  # both compile now, before any audio waits
+            _filter(self._target[None], self._target)
         else:
             self._turn(self._aim(self.look))
 
@@ -79,12 +94,12 @@ class SteeredBeam:
         if self.look is None or not np.array_equal(direction, self.look):
             self._turn(direction)
 
-    def apply(self, spectra: Spectra) -> NDArray[np.complex64]:
+    def apply(self, spectra: Spectra) -> Spectrum:
         """Return the beam's spectra (frame, bin)."""
-        beam: NDArray[np.complex64] = (spectra * self._target).sum(axis=1)
+        beam = _filter(spectra, self._target)
         if fading := min(self._frames_left, len(spectra)):
             share = (self._frames_left - 1 - np.arange(fading)) / self._fade_frames
-            beam[:fading] += share[:, None] * (spectra[:fading] * self._offset).sum(axis=1)
+            beam[:fading] += share[:, None] * _filter(spectra[:fading], self._offset)
             self._frames_left -= fading
         self._running |= len(spectra) > 0
         return beam
@@ -108,20 +123,28 @@ class SteeredBeam:
         current = self._target + self._frames_left / self._fade_frames * self._offset
         filters = self._framing.realise(weights.T.conj(), steering.T)
         self._target = filters.astype(np.complex64, order="C")
-        self._offset = current - self._target
+        self._offset = (current - self._target).astype(np.complex64)
         self._frames_left = self._fade_frames if self._running else 0
 
     def _make_rule(self, kind: BeamKind) -> WeightRule | DesignedBank:
         array, frequencies, speed = self._array, self._frequencies, self._speed
-        if kind == DEFAULT_BEAM:
-            kind = array.design or "fixed"
         if kind == "delay-and-sum":
             return delay_and_sum
-        if kind == "fixed":
+        if kind in ("fixed", "adaptive"):
             return Superdirective(
                 acoustics.diffuse_coherence(array.centred, frequencies, speed=speed)
             )
         return DesignedBank(design_named(kind), array, frequencies, speed)
+
+
+@kernel
+def _filter(spectra: Spectra, filters: Complex) -> Spectrum:
+    beam = np.zeros((len(spectra), spectra.shape[2]), np.complex64)
+    for frame in range(len(spectra)):
+        for mic in range(len(filters)):
+            for b in range(beam.shape[1]):
+                beam[frame, b] += spectra[frame, mic, b] * filters[mic, b]
+    return beam
 
 
 def design_named(kind: BeamKind) -> Design:

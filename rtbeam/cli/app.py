@@ -12,6 +12,7 @@ for command in (
     realtime.gui,
     files.locate,
     files.enhance,
+    files.separate,
     realtime.live,
     files.simulate,
     designing.design,

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from rtbeam.effect import Effect
     from rtbeam.tracks import Report, Sighting, Track
 
 
@@ -30,6 +31,22 @@ def sightings(name: object, found: "Sequence[Sighting]") -> str:
     ]
     header = ["source", "azimuth", "elevation", "from", "to", "heard for"]
     return f"{name}: {len(found)} source{'s' * (len(found) > 1)}\n{table(header, rows)}"
+
+
+def effect(done: "Effect") -> str:
+    """Return where a beam looked, and what it gained."""
+    if done.look is None:
+        return "the beam found nothing to follow, so this is the most central microphone"
+    azimuths = {s.id: s.azimuth for s in done.sightings}
+    turns = [
+        f"source {n} at azimuth {azimuths[n]:.0f} for {t:.1f} s" for n, t in done.followed.items()
+    ]
+    did = "held azimuth {:g}, elevation {:g}".format(*done.look)
+    if turns:
+        did = f"followed {', '.join(turns[:3])}" + f" and {len(turns) - 3} more" * (len(turns) > 3)
+    if done.noise_reduction is None:
+        return f"the beam {did}"
+    return f"the beam {did}\nEstimated noise reduction: {done.noise_reduction:.1f} dB"
 
 
 def moment(report: "Report") -> str:

@@ -58,6 +58,9 @@ def enhance(
     out: AudioOut,
     steer: options.Steer = None,
     beam: options.Beam = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="PNG", help="For a picture of before and after.")
+    ] = None,
     channels: options.Channels = None,
     localiser: options.Localiser = None,
     ignore: options.Ignore = None,
@@ -71,9 +74,30 @@ def enhance(
         steer=options.parse_steer(steer), beam=beam, localiser=localiser, ignore=ignore, speed=speed
     )
     with display.progress(file) as progress:
-        found = offline.enhance(file, mics, out, progress=progress, **settings)
+        effect = offline.enhance(file, mics, out, plot=plot, progress=progress, **settings)
+    print(display.sightings(file, effect.sightings))
+    print(f"{out}: {display.effect(effect)}")
+
+
+def separate(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A recording.")],
+    array: options.Array,
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="For the sources and their tracks.")],
+    beam: options.Beam = None,
+    channels: options.Channels = None,
+    localiser: options.Localiser = None,
+    ignore: options.Ignore = None,
+    speed: options.Speed = None,
+) -> None:
+    """Write each source in a recording to a file of its own."""
+    from rtbeam import offline
+
+    mics = options.load_array(array, channels)
+    settings = options.given(beam=beam, localiser=localiser, ignore=ignore, speed=speed)
+    with display.progress(file) as progress:
+        found = offline.separate(file, mics, out, progress=progress, **settings)
     print(display.sightings(file, found))
-    print(f"{out}: the beam")
+    print(f"{out}: {'source-ID.wav for each, ' * bool(found)}sources.json and tracks.jsonl")
 
 
 def simulate(

@@ -8,6 +8,7 @@ from rtbeam.errors import RtbeamError
 
 if TYPE_CHECKING:
     from rtbeam.array import MicArray
+    from rtbeam.pipeline import Lock
 
 ARRAY_HELP = "A preset, a shape, a geometry file or a design.npz; see `rtbeam arrays`."
 
@@ -17,13 +18,17 @@ Channels = Annotated[
 ]
 Steer = Annotated[
     str | None,
-    typer.Option(metavar="AZ[,EL]", help="Hold this direction, and do not follow the main source."),
+    typer.Option(
+        metavar="AZ[,EL]|track:ID",
+        help="Hold a direction or follow one track, in place of the main source.",
+    ),
 ]
 Beam = Annotated[
     str | None,
     typer.Option(
         metavar="NAME|FILE",
-        help="fixed, delay-and-sum or a design.npz. By default the array's own design, or fixed.",
+        help="adaptive, fixed, delay-and-sum or a design.npz. By default the array's own design, "
+        "or adaptive.",
     ),
 ]
 Localiser = Annotated[
@@ -63,8 +68,14 @@ def load_array(name: str, channels: str | None) -> "MicArray":
     )
 
 
-def parse_steer(text: str | None) -> tuple[float, ...] | None:
+def parse_steer(text: str | None) -> "tuple[float, ...] | Lock | None":
+    from rtbeam.pipeline import Lock
+
     try:
+        if text and text.lower().startswith("track:"):
+            return Lock(int(text.partition(":")[2]))
         return None if text is None else tuple(map(float, text.split(",")))
     except ValueError:
-        raise RtbeamError(f'--steer takes degrees, like 90 or 90,20; got "{text}"') from None
+        raise RtbeamError(
+            f'--steer takes degrees, like 90 or 90,20, or track:2; got "{text}"'
+        ) from None

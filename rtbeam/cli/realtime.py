@@ -43,6 +43,9 @@ def live(
         typer.Option(metavar="WAV", help="For all of the device's channels, unchanged."),
     ] = None,
     beam_out: Annotated[Path | None, typer.Option(metavar="WAV", help="For the beam.")] = None,
+    separate: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="For a file of each source.")
+    ] = None,
     listen: Annotated[
         str | None, typer.Option(metavar="DEVICE", help="Play the beam here; try `default`.")
     ] = None,
@@ -66,8 +69,10 @@ def live(
         ignore=ignore,
         speed=speed,
     )
-    setup = Setup("device", device, options.load_array(array, channels), **settings)
-    _run_in_terminal(setup, Files(out, record, beam_out), listen, seconds)
+    setup = Setup(
+        "device", device, options.load_array(array, channels), separate=bool(separate), **settings
+    )
+    _run_in_terminal(setup, Files(out, record, beam_out, separate), listen, seconds)
 
 
 def gui(

@@ -42,6 +42,8 @@ class Setup:
     loop: bool = False
     beam: BeamKind = DEFAULT_BEAM
     steer: Steer = None
+    separate: bool = False
+    """Whether each source also gets a beam of its own."""
     localiser: LocaliserKind = DEFAULT_LOCALISER
     ignore: Sectors = ()
     speed: float = SPEED_OF_SOUND
@@ -89,6 +91,7 @@ class Session:
             array,
             beam=setup.beam,
             steer=setup.steer,
+            separate=setup.beam if setup.separate else None,
             localiser=setup.localiser,
             ignore=setup.ignore,
             speed=speed,

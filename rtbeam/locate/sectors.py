@@ -25,12 +25,13 @@ class Sector:
     def __post_init__(self) -> None:
         if not (abs(self.start) <= 360 and abs(self.end) <= 360 and self.start != self.end):
             raise RtbeamError(
-                f"a sector needs two different azimuths within 360 degrees of 0, not {self.start:g} "
-                f"and {self.end:g}"
+                f"a sector needs two different azimuths from -360 to 360, "
+                f"not {self.start:g} and {self.end:g}"
             )
         if not -90 <= self.low < self.high <= 90:
             raise RtbeamError(
-                f"a sector's elevations must rise within -90 to 90, unlike {self.low:g}-{self.high:g}"
+                f"a sector's elevations must rise within -90 to 90, "
+                f"unlike {self.low:g}-{self.high:g}"
             )
 
     @classmethod

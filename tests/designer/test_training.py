@@ -12,8 +12,8 @@ from physics import apart, hiss, plane_wave
 from rtbeam import array
 from rtbeam.errors import RtbeamError
 from rtbeam.locate.model import read_model, shipped_models
+from rtbeam.progress import no_progress
 from rtbeam_designer.checkpoints import Checkpoint
-from rtbeam_designer.jobs import no_progress
 from rtbeam_designer.localisers import export, job, training
 from rtbeam_designer.localisers.corpus import Corpus
 from rtbeam_designer.localisers.encoding import Encoding

@@ -12,10 +12,10 @@ from rtbeam.axes import Complex, Real
 from rtbeam.beam import weights
 from rtbeam.directions import around
 from rtbeam.errors import RtbeamError
+from rtbeam.progress import Progress
 from rtbeam_designer.filters.problem import Problem
 from rtbeam_designer.filters.solution import Solution, Stage
 from rtbeam_designer.filters.spacing import gaps, project
-from rtbeam_designer.jobs import Progress
 
 SWARM_SIZE, SWARM_ITERATIONS, SWARM_FREQUENCIES = 30, 60, 40
 

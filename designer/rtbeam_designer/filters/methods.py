@@ -14,13 +14,14 @@ from rtbeam.array.files import describe, of_design
 from rtbeam.axes import Complex, Real
 from rtbeam.design import Design
 from rtbeam.errors import RtbeamError, unknown
+from rtbeam.progress import Progress, no_progress
 from rtbeam_designer.filters import baselines, search
 from rtbeam_designer.filters.grade import Grade, check_reachable, grade
 from rtbeam_designer.filters.layouts import Fixed
 from rtbeam_designer.filters.neural.schedules import schedule_for
 from rtbeam_designer.filters.problem import Problem, load_problem
 from rtbeam_designer.filters.solution import Solution
-from rtbeam_designer.jobs import Progress, check_seed, no_progress, require_torch
+from rtbeam_designer.jobs import check_seed, require_torch
 from rtbeam_designer.spec import Spec
 
 CLOSED_FORMS: dict[str, Callable[[Problem, Real], Complex]] = {

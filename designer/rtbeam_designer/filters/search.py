@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rtbeam.axes import Real
+from rtbeam.progress import Progress, no_progress
 from rtbeam_designer.filters.optimum import MET_DB, Optimum, merit_gradient, out_of_reach, solve
 from rtbeam_designer.filters.problem import LOWEST_WNG_DB, Problem
 from rtbeam_designer.filters.solution import Solution, Stage
 from rtbeam_designer.filters.spacing import descend, project
-from rtbeam_designer.jobs import Progress, no_progress
 
 STARTS, FEWEST_STARTS = 40, 4
 # Each round refines the best quarter of the last: (frequencies, evaluations for each start).

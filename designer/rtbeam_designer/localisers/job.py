@@ -11,7 +11,8 @@ from rtbeam.errors import RtbeamError, unknown
 from rtbeam.locate.catalogue import DEFAULT_LOCALISER
 from rtbeam.locate.model import Description, read_model
 from rtbeam.outputs import check_distinct, write_together
-from rtbeam_designer.jobs import Progress, check_seed, no_progress, require_torch
+from rtbeam.progress import Progress, no_progress
+from rtbeam_designer.jobs import check_seed, require_torch
 from rtbeam_designer.localisers.comparison import Score, compare, describe
 from rtbeam_designer.localisers.corpus import RATE, Corpus
 from rtbeam_designer.localisers.encoding import GRID_DEGREES, Encoding

@@ -11,9 +11,9 @@ from joblib import delayed
 from torch import Tensor
 from torch.nn import functional
 
+from rtbeam.progress import Progress
 from rtbeam_designer.checkpoints import Checkpoint
 from rtbeam_designer.examples import workers
-from rtbeam_designer.jobs import Progress
 from rtbeam_designer.localisers.encoding import Encoding
 from rtbeam_designer.localisers.examples import Simulator
 from rtbeam_designer.localisers.network import Mlp

@@ -111,7 +111,7 @@ def vote(layers: Sequence[mlp.Layer], is_complex: bool, cues: Real) -> Real:
 def judge_examples(
     corpus: Corpus, voter: Callable[[Real], Real], seed: int, first: int, count: int
 ) -> list[Table]:
-    """Return two tables: whole scenes' clues with their `truth`, and single candidates that are due."""
+    """Return two tables: whole scenes' clues with their `truth`, and candidates that are due."""
     inputs, targets = [], []
     for scene in range(first, first + count):
         take = record(np.random.default_rng([seed, 1, scene]), corpus, JUDGE_BLOCKS, 0.15)

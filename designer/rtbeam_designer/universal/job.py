@@ -4,11 +4,12 @@ from pathlib import Path
 
 from rtbeam.locate.universal.localiser import Description
 from rtbeam.outputs import write_together
-from rtbeam_designer.jobs import Progress, check_seed, no_progress, require_torch
+from rtbeam.progress import Progress, no_progress
+from rtbeam_designer.jobs import check_seed, require_torch
 from rtbeam_designer.localisers.corpus import Corpus
 from rtbeam_designer.localisers.job import check_training
 
-DEFAULT_ROOMS = 12_000
+DEFAULT_ROOMS = 24_000
 
 
 def train(

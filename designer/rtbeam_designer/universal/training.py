@@ -10,10 +10,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 
 from rtbeam.locate.universal import localiser
 from rtbeam.locate.universal.slots import SLOTS
+from rtbeam.progress import Progress, part_of
 from rtbeam_designer.checkpoints import Checkpoint, one_thread
 from rtbeam_designer.examples import Examples
 from rtbeam_designer.fitting import fit, tensors
-from rtbeam_designer.jobs import Progress, part_of
 from rtbeam_designer.localisers.corpus import Corpus
 from rtbeam_designer.universal import truth
 from rtbeam_designer.universal.examples import judge_examples, vote, voter_examples

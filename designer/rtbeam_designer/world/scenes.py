@@ -31,16 +31,33 @@ class Source:
 class Stage:
     """Collects what the microphones hear, as the spectra of blocks."""
 
-    def __init__(self, rng: np.random.Generator, array: MicArray, blocks: int) -> None:
+    def __init__(
+        self, rng: np.random.Generator, array: MicArray, blocks: int, rt60: float | None = None
+    ) -> None:
         self._rng, self._array, self.length = rng, array, blocks * BLOCK
-        self._room, self._mics = RandomRoom(rng, array.aperture), hardware.misplaced(rng, array)
+        self._room, self._mics = (
+            RandomRoom(rng, array.aperture, rt60),
+            hardware.misplaced(rng, array),
+        )
         self._heard = np.zeros((blocks, len(array), len(HERTZ)), np.complex64)
+        self._early: Complex | None = None
         self.sources: list[Source] = []
+        self.early: Audio = np.zeros((0, len(array)), np.float32)
+        """What `add` kept apart, once it is recorded."""
 
     def add(
-        self, sound: Sound, decibels: float, *, moving: bool = False, apart: float = 0.3
+        self,
+        sound: Sound,
+        decibels: float,
+        *,
+        moving: bool = False,
+        apart: float = 0.3,
+        early: float = 0,
     ) -> None:
-        """Place a source at least `apart` from the others, along the axes that the array sees."""
+        """Place a source at least `apart` from the others, along the axes that the array sees.
+
+        With `early`, what arrives of it within so many seconds is also kept on its own.
+        """
         rng, room = self._rng, self._room
         for _ in range(30):
             place = room.seat()
@@ -54,10 +71,12 @@ class Stage:
         arrivals.gains[:] *= 10 ** (decibels / 20) / np.sqrt(energy)
         path = self._walk(place) if moving else np.tile(place, (self.length // STRIDE + 1, 1))
         self.sources.append(Source(sound, path, arrivals))
-        if moving:
-            self._add_moving(self.sources[-1])
-        else:
-            self._heard += convolved(sound.dry, arrivals.response(self._mics))
+        moved = self._moving_part(self.sources[-1]) if moving else np.zeros(1, np.complex64)
+        still = arrivals.gains * (np.arange(len(arrivals.gains)) >= moving * len(FIRST_ROOMS))
+        rest = Arrivals(arrivals.places, still)
+        self._heard += moved + convolved(sound.dry, rest.response(self._mics))
+        if early:
+            self._early = moved + convolved(sound.dry, rest.response(self._mics, end=early))
 
     def add_background(self, corpus: Corpus, decibels: float) -> None:
         """Add sound that comes only as reverberation, whose echoes are still no sources."""
@@ -75,6 +94,8 @@ class Stage:
         rng, coarse = self._rng, HERTZ[::64]
         errors = np.repeat(hardware.mismatch(rng, len(self._mics), coarse), 64, axis=1)
         audio = joined(self._heard * errors[:, : len(HERTZ)])
+        if self._early is not None:
+            self.early = joined(self._early * errors[:, : len(HERTZ)]).T
         level = np.float32(np.sqrt(12) * 10 ** (sensor_decibels / 20))
         audio += level * (rng.random(audio.shape, np.float32) - np.float32(0.5))
         return audio.T
@@ -89,11 +110,9 @@ class Stage:
         room = self._room
         return np.asarray(path.clip(0.1 - room.centre, room.size - 0.1 - room.centre))
 
-    def _add_moving(self, source: Source) -> None:
-        """The direct sound and the first echoes fade between waypoints; the rest stays put."""
+    def _moving_part(self, source: Source) -> Complex:
+        """Return the direct sound and the first echoes, which fade between the waypoints."""
         first, arrivals = len(FIRST_ROOMS), source.arrivals
-        rest = Arrivals(arrivals.places, arrivals.gains * (np.arange(len(arrivals.gains)) >= first))
-        self._heard += convolved(source.sound.dry, rest.response(self._mics))
         dry, fade = np.pad(source.sound.dry, STRIDE), np.bartlett(2 * STRIDE).astype(np.float32)
         size = 3 * STRIDE
         audio = np.zeros((len(self._mics), self.length + 2 * size), np.float32)
@@ -104,7 +123,7 @@ class Stage:
                 heard = fft.irfft(fft.rfft(response.T, size) * fft.rfft(part, size))
                 audio[:, index * STRIDE :][:, :size] += heard
         blocks = audio[:, STRIDE:][:, : self.length].reshape(len(audio), -1, BLOCK)
-        self._heard += fft.rfft(blocks.swapaxes(0, 1), SIZE)
+        return np.asarray(fft.rfft(blocks.swapaxes(0, 1), SIZE))
 
 
 def convolved(dry: Audio, response: Real) -> Complex:

@@ -24,11 +24,14 @@ class Sound:
     """For each 20 ms: whether it is within 20 dB of its loud moments, or in a short pause."""
 
 
-def random_sound(rng: np.random.Generator, corpus: Corpus, length: int, kind: str = "") -> Sound:
+def random_sound(
+    rng: np.random.Generator, corpus: Corpus, length: int, kind: str = "", *, busy: bool = False
+) -> Sound:
+    """Return a sound of any kind, or of the given one. A `busy` one hardly pauses."""
     kind = kind or str(rng.choice(list(KINDS), p=list(KINDS.values())))
     dry = np.zeros(length, np.float32)
     if kind == "speech":
-        pause = rng.choice([0.5, 2.0, 5.0])
+        pause = 0.5 if busy else rng.choice([0.5, 2.0, 5.0])
         for span in _spans(rng, length, (0.6, 5.0), (0.1 * pause, pause)):
             words = piece(rng, corpus.speech, 1 << (len(dry[span]) + 1).bit_length())
             dry[span] = words[: len(dry[span])] / (words.std() + 0.1)
@@ -47,11 +50,11 @@ def random_sound(rng: np.random.Generator, corpus: Corpus, length: int, kind: st
         steady = hiss(rng, length) if kind == "steady" else _hum(rng, length)
         if kind == "steady" and corpus.noise is not None and rng.random() < 0.2:
             steady = piece(rng, corpus.noise, length)
-        for span in _spans(rng, length, (2.0, 16.0), (1.5, 5.0)):
+        for span in _spans(rng, length, (60.0, 60.0) if busy else (2.0, 16.0), (1.5, 5.0)):
             dry[span] = steady[span]
     power = (dry.reshape(-1, SLICE) ** 2).mean(axis=1)
     if not power.any():
-        return random_sound(rng, corpus, length, kind)
+        return random_sound(rng, corpus, length, kind, busy=busy)
     loud = power > np.percentile(power[power > 0], 95) / 100
     closed = ndimage.binary_closing(np.pad(loud, GAP_SLICES), np.ones(GAP_SLICES))
     sounding = closed[GAP_SLICES:-GAP_SLICES]

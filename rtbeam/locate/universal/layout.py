@@ -115,11 +115,7 @@ def choose_mics(array: MicArray) -> Indices:
         array.span
     ):
         near = order
-    chosen = [near[0]]
-    while len(chosen) < MOST_MICS:
-        gaps = array.distances[np.ix_(near, chosen)].min(axis=1).round(6)
-        chosen.append(near[gaps.argmax()])
-    return np.sort(chosen)
+    return array.far_apart(MOST_MICS, near)
 
 
 def _local_axes(array: MicArray) -> Real:

@@ -12,12 +12,12 @@ import numpy as np
 import torch
 
 from rtbeam.axes import Real
+from rtbeam.progress import Progress
 from rtbeam_designer.checkpoints import Checkpoint, check_device, one_thread
 from rtbeam_designer.filters.neural.schedules import Schedule
 from rtbeam_designer.filters.neural.trainer import Trainer
 from rtbeam_designer.filters.problem import Problem
 from rtbeam_designer.filters.solution import Solution, Stage
-from rtbeam_designer.jobs import Progress
 
 ROUND_STEPS, STAGES = 50, 120
 HEATS = (24, 20, 0.16), (6, 60, 0.12)  # starts, frequencies, and steps as a share of the final's

@@ -1,0 +1,88 @@
+"""From folders of sound to the listener's file.
+
+The beam learns by the listener's advice, so what the listener sees depends on itself. A first one
+is trained on a beam with a simple rule in its place, and then goes on with scenes that it guided.
+"""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rtbeam.beam.adaptive.listener import KEY, Description
+from rtbeam.beam.adaptive.signs import BANDS, SIGNS
+from rtbeam.outputs import write_together
+from rtbeam.progress import Progress, no_progress, part_of
+from rtbeam_designer.checkpoints import Checkpoint, check_device, work_folder
+from rtbeam_designer.examples import Examples
+from rtbeam_designer.fitting import fit, tensors
+from rtbeam_designer.graphs import described, graph_of
+from rtbeam_designer.listener.examples import listener_examples
+from rtbeam_designer.listener.loss import losses
+from rtbeam_designer.listener.network import MEMORY, ListenerNetwork
+from rtbeam_designer.localisers.corpus import Corpus
+
+DEFAULT_ROOMS, FIRST_SHARE = 6000, 0.1
+BATCH, FRAMES, STEPS_A_ROOM = 16, 400, 2
+
+
+def train(
+    out: str | Path,
+    *,
+    speech: str | Path | None = None,
+    noise: str | Path | None = None,
+    rooms: int = DEFAULT_ROOMS,
+    seed: int = 0,
+    device: str = "cpu",
+    progress: Progress = no_progress,
+) -> Description:
+    """Write `out` (.onnx). An interrupted run resumes from a folder beside it."""
+    check_device(device)
+    path, corpus, earlier = Path(out), Corpus(speech, noise), None
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        network = ListenerNetwork()
+    with work_folder(path.parent, (path.name, corpus.fingerprint(), rooms, seed)) as folder:
+        for name, share in ("first", FIRST_SHARE), ("second", 1 - FIRST_SHARE):
+            count, maker = (
+                max(1, round(share * rooms)),
+                partial(listener_examples, corpus, earlier, seed),
+            )
+            scenes = Examples(maker, count, folder / name, part_of(progress, 0.2 * share))
+            step, resume = (
+                partial(_loss, network.to(device).train(), scenes, device),
+                Checkpoint(folder, name),
+            )
+            loss = fit(
+                network,
+                step,
+                STEPS_A_ROOM * count,
+                6e-3,
+                seed,
+                resume,
+                part_of(progress, 0.8 * share),
+            )
+            settings = {"rooms": rooms, "seed": seed, "loss": round(loss, 3), **corpus.provenance()}
+            description = Description(memory=MEMORY, training=settings)
+            earlier = folder / f"{name}.onnx"
+            earlier.write_bytes(graph := as_onnx(network, description))
+        write_together(path.parent, {path.name: graph})
+    return description
+
+
+def _loss(
+    network: ListenerNetwork, scenes: Examples, device: str, rng: np.random.Generator
+) -> Tensor:
+    drawn = tensors(scenes.draw_stretches(rng, BATCH, FRAMES), device)
+    logs, truth = (part.permute(2, 1, 0, 3).contiguous() for part in drawn)
+    return losses(network.logits(logs)[0], truth).sum()
+
+
+def as_onnx(network: ListenerNetwork, description: Description) -> bytes:
+    inputs = {
+        "signs": (torch.ones(SIGNS, 3, BANDS), {1: "frame"}),
+        "memory": (torch.zeros(1, 1, MEMORY), {}),
+    }
+    return described(graph_of(network, inputs, ["advice", "kept"]), KEY, description)

@@ -1,0 +1,83 @@
+"""How good the listener's advice is: for the output's clarity and naturalness, and as a mask."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from rtbeam.beam.adaptive.beam import BLEND, GAIN, MASK
+from rtbeam.beam.adaptive.signs import EDGES
+from rtbeam_designer.listener.network import advice
+from rtbeam_designer.localisers.examples import FRAMING
+
+BEST_DB = 25.0  # nothing is gained from a ratio above this
+ENVELOPE_FRAMES = 48  # as in STOI: 384 ms
+# In dB of signal-to-distortion ratio: the worth of envelopes that follow the target's, the cost of
+# a squared dB of change in an octave's level, and that of a nat in the mask.
+ENVELOPE_WORTH, COLOUR_COST, MASK_COST = 20.0, 0.2, 10.0
+
+
+def _grouping(edges_hz: Tensor) -> Tensor:
+    """Return (band, group): 1 where a band's middle lies between two edges."""
+    middles = torch.tensor((EDGES[1:] + EDGES[:-1] - 1) / 2 * FRAMING.frequencies[1])[:, None]
+    return ((middles >= edges_hz[:-1]) & (middles < edges_hz[1:])).float()
+
+
+OCTAVES = _grouping(torch.tensor([0, *(250 * 2 ** (np.arange(5) + 0.5)), 8000]))
+THIRDS = _grouping(torch.tensor(134 * 2 ** (np.arange(18) / 3)))
+
+
+def losses(logits: Tensor, truth: Tensor) -> Tensor:
+    """Return four parts in dB, for logits and truth that are both (row, frame, scene, band)."""
+    target, fixed, adapted, target_fixed, target_adapted, fixed_adapted = truth
+    given, octaves = advice(logits), OCTAVES.to(truth.device)
+    new = given[GAIN] * given[BLEND] * adapted
+    old = given[GAIN] * (1 - given[BLEND]) * fixed
+    wanted = target * target
+    shared = target * (old * target_fixed + new * target_adapted)
+    power = old * old + new * new + 2 * old * new * fixed_adapted
+    least = 1e-4 * (fixed * fixed).sum(dim=(0, 2))[:, None] + 1e-6
+
+    # Each octave may be scaled freely, and the next part says what that costs.
+    in_octaves = wanted.sum(0) @ octaves
+    gains = (shared.sum(0) @ octaves + 1e-3 * least) / (in_octaves + 1e-3 * least)
+    kept = (gains * gains * in_octaves).sum(1)
+    distortion = (power.sum(dim=(0, 2)) - kept).clamp(min=0) + 10 ** (-BEST_DB / 10) * kept
+    audible = in_octaves.sum(1) > 30 * least[:, 0]
+    ratio = 10 * torch.log10((distortion + least[:, 0]) / (kept + least[:, 0]))
+    matters = in_octaves / (
+        in_octaves
+        + 1e-4 * in_octaves.sum(1, keepdim=True)
+        + 0.003 * (fixed * fixed).sum(0) @ octaves
+        + 1e-9
+    )
+    decibels = 20 * gains.clamp(min=0.03).log10()
+    colour = (
+        matters * 2 * functional.huber_loss(decibels, 0 * decibels.detach(), "none", 2.0)
+    ).mean(1)
+
+    rest = (wanted + fixed * fixed - 2 * target * fixed * target_fixed).clamp(min=0)
+    mask = functional.binary_cross_entropy_with_logits(
+        logits[MASK], wanted / (wanted + rest + 1e-12)
+    )
+    parts = ratio, -ENVELOPE_WORTH * _likeness(power, wanted), COLOUR_COST * 6 * colour
+    return torch.stack([*((audible * part).mean() for part in parts), MASK_COST * mask])
+
+
+def _likeness(power: Tensor, wanted: Tensor) -> Tensor:
+    """Return (scene,): how short envelopes correlate in thirds of octaves, where there is sound."""
+
+    def windows(values: Tensor) -> Tensor:
+        smooth = (values[:-1:2] + values[1::2]) @ THIRDS.to(values.device)
+        return (
+            (smooth.clamp(min=0) + 1e-8)
+            .sqrt()
+            .unfold(0, ENVELOPE_FRAMES // 2, ENVELOPE_FRAMES // 4)
+        )
+
+    ours, theirs = windows(power), windows(wanted)
+    loud = theirs.square().sum(dim=(2, 3))
+    counted = loud / (loud + 0.003 * loud.amax(0) + 1e-6)
+    centred = [values - values.mean(-1, keepdim=True) for values in (ours, theirs)]
+    likeness = functional.cosine_similarity(centred[0], centred[1], dim=-1, eps=1e-4).mean(-1)
+    return (counted * likeness).sum(0) / (counted.sum(0) + 1e-3)

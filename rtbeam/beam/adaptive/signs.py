@@ -1,0 +1,96 @@
+"""What the network is told of each band of each frame: ratios of powers, so no level matters."""
+
+import numpy as np
+from numpy import float32
+
+from rtbeam.axes import Real
+from rtbeam.beam.adaptive.dereverb import BLOCK, TINY
+from rtbeam.jit import kernel
+
+BANDS, SINGLES = 64, 39  # the bands up to 1.2 kHz are single bins, which part a voice's harmonics
+EDGES = np.r_[:SINGLES, 39:49:2, 49, 52, 55, 59, 63, 67, 72, 78, 85, 92, 100, 109, 119, 130, 142]
+EDGES = np.r_[EDGES, 157, 172, 190, 209, 231, 256]
+BAND_OF_BIN = np.repeat(np.arange(BANDS), np.diff(EDGES))
+
+# The powers: of the adaptive beam, the fixed beam and their difference; of the microphones as they
+# came and dried; and of what is left of those without the look direction's wave, or the target's.
+ADAPTED, FIXED, CHANGE, RAW, DRIED, ASIDE, UNLIKE, POWERS = range(8)
+# The fading means: of the adaptive beam, and of the dried microphones and the two remainders; its
+# level over seconds; and the noise in it as of the last block, with the two sums that give it.
+RECENT, RECENT_DRIED, RECENT_ASIDE, RECENT_UNLIKE, LEVEL, NOISE, NOISE_SUM, NOISE_COUNT, MEANS = (
+    range(9)
+)
+SIGNS = 13  # of which the last two say what a diffuse field would give
+
+
+@kernel
+def pool(power: Real, bands: Real) -> None:
+    """Fill (row, band) with the mean of each band's bins, from (row, bin)."""
+    for row in range(len(power)):
+        for band in range(SINGLES):
+            bands[row, band] = power[row, band] + float32(TINY)
+        for band in range(SINGLES, BANDS):
+            total = float32(TINY)
+            for b in range(EDGES[band], EDGES[band + 1]):
+                total += power[row, np.uint64(b)]
+            bands[row, band] = total / float32(EDGES[band + 1] - EDGES[band])
+
+
+@kernel
+def spread(bands: Real, bins: Real) -> None:
+    """Give each bin its band's value."""
+    for b in range(len(bins)):
+        bins[b] = bands[np.uint64(BAND_OF_BIN[b])]
+
+
+@kernel
+def _ratio(above: Real, below: Real, ratio: Real) -> None:
+    for band in range(BANDS):
+        ratio[band] = min(
+            max(above[band] / (below[band] + float32(TINY)), float32(1e-7)), float32(1e4)
+        )
+
+
+@kernel
+def describe(bands: Real, age: int, diffuse: Real, means: Real, signs: Real) -> None:
+    """Fill `signs` (sign, band) from the powers (power, band), and update the means."""
+    adapted, dried, level = bands[ADAPTED], bands[DRIED], means[LEVEL]
+    level[:] = level[0] + (bands[FIXED].mean() - level[0]) / float32(min(age + 1, 250))
+    _ratio(adapted, level, signs[0])
+    _ratio(adapted, bands[FIXED], signs[1])
+    _ratio(bands[FIXED], bands[RAW], signs[2])
+    _ratio(bands[ASIDE], dried, signs[3])
+    _ratio(bands[UNLIKE], dried, signs[4])
+    _ratio(dried, bands[RAW], signs[5])
+    _ratio(bands[CHANGE], bands[FIXED], signs[6])
+    _ratio(adapted, means[NOISE] if age >= BLOCK else adapted, signs[7])
+    for mean, power in (
+        (RECENT, ADAPTED),
+        (RECENT_DRIED, DRIED),
+        (RECENT_ASIDE, ASIDE),
+        (RECENT_UNLIKE, UNLIKE),
+    ):
+        for band in range(BANDS):
+            means[mean, band] += float32(0.2) * (bands[power, band] - means[mean, band])
+    _ratio(adapted, means[RECENT], signs[8])
+    _ratio(means[RECENT_ASIDE], means[RECENT_DRIED], signs[9])
+    _ratio(means[RECENT_UNLIKE], means[RECENT_DRIED], signs[10])
+    for row in range(2):
+        for band in range(BANDS):
+            signs[11 + row, band] = diffuse[row, band]
+
+
+@kernel
+def note_noise(adapted: Real, masks: Real, means: Real) -> None:
+    """Take a frame's power and the target's share of it, both (band,)."""
+    for band in range(BANDS):
+        weight = (float32(1.02) - masks[band]) ** 2
+        means[NOISE_SUM, band] = float32(0.99) * means[NOISE_SUM, band] + weight * adapted[band]
+        means[NOISE_COUNT, band] = float32(0.99) * means[NOISE_COUNT, band] + weight
+
+
+@kernel
+def end_block(means: Real) -> None:
+    """The network's advice counts only now, so it can be asked for any number of frames at once."""
+    for band in range(BANDS):
+        means[NOISE, band] = means[NOISE_SUM, band] / means[NOISE_COUNT, band]

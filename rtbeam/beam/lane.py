@@ -1,0 +1,94 @@
+"""Beams that work through the recent frames, each at its own pace."""
+
+from collections import deque
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from rtbeam.array import MicArray
+from rtbeam.axes import Audio, Direction, Spectra, Spectrum
+from rtbeam.beam.adaptive.beam import Adaptation, Ground
+from rtbeam.beam.adaptive.dereverb import Dereverberator, Dried
+from rtbeam.beam.adaptive.listener import TrainedListener
+from rtbeam.beam.steered import SteeredBeam
+from rtbeam.stft import Framing, Synthesis
+
+# A followed source gets new weights at once if it is far off, and else now and then. Both are
+# chords along the axes that the array observes.
+FAR_CHORD, NEAR_CHORD, NEAR_FRAMES = 0.1, 0.035, 20
+
+
+class History:
+    """The frames that lanes may still need, numbered from the start, and what their beams share."""
+
+    def __init__(self, array: MicArray, framing: Framing, speed: float, kept: int) -> None:
+        self.array, self.framing, self.speed, self._kept = array, framing, speed, kept
+        self._parts: deque[tuple[int, Spectra, Dried | None]] = deque()
+        self._dry = Dereverberator(array)
+        self.end = 0
+
+    @cached_property
+    def ground(self) -> Ground:
+        ground = Ground(self.array, self.framing, self.speed, TrainedListener())
+        ground.warm_up()
+        return ground
+
+    def add(self, spectra: Spectra, *, dried: bool) -> None:
+        while self._parts and self._parts[0][0] + len(self._parts[0][1]) <= self.end - self._kept:
+            self._parts.popleft()
+        if len(spectra):
+            self._parts.append((self.end, spectra, self._dry(spectra) if dried else None))
+            self.end += len(spectra)
+
+    def between(self, start: int, end: int) -> Iterator[tuple[Spectra, Dried | None]]:
+        for first, spectra, dried in self._parts:
+            if first < end and start < min(end, first + len(spectra)):
+                cut = slice(max(start - first, 0), end - first)
+                yield spectra[cut], dried and Dried(dried.planar[cut], dried.power[cut])
+
+
+class Lane:
+    """One beam, which has reached the frame `cursor`."""
+
+    def __init__(self, beam: SteeredBeam, history: History) -> None:
+        self.beam, self.cursor, self._history = beam, 0, history
+        self._adaptation = Adaptation(beam, history.ground) if beam.adapts else None
+        self._synthesis = Synthesis(history.framing)
+        self._spectra: list[Spectrum] = []
+
+    def advance(self, end: int) -> None:
+        if not self.beam.adapts:
+            self._adaptation = None
+        elif self._adaptation is None:
+            self._adaptation = Adaptation(self.beam, self._history.ground)
+        for spectra, dried in self._history.between(self.cursor, end):
+            adaptation = self._adaptation
+            self._spectra.append(
+                adaptation.apply(spectra, dried)
+                if adaptation and dried
+                else self.beam.apply(spectra)
+            )
+        self.cursor = max(self.cursor, end)
+
+    def follow(self, direction: Direction, frame: int) -> None:
+        """Turn to a source from this frame on, if it has moved enough to be worth it."""
+        look, least = self.beam.look, FAR_CHORD if frame % NEAR_FRAMES else NEAR_CHORD
+        if look is None or (gap := self._history.array.span @ (direction - look)) @ gap > least**2:
+            self.advance(frame)
+            self.beam.steer(direction)
+
+    def restart(self, frame: int) -> None:
+        """Skip to a frame, with all that the beam has learnt."""
+        self.cursor, self._synthesis = frame, Synthesis(self._history.framing)
+
+    def pad(self) -> None:
+        """Add a silent frame, against which the sound fades in or out."""
+        self._spectra.append(np.zeros((1, len(self.beam.weights)), np.complex64))
+
+    def take(self) -> tuple[Spectrum, Audio]:
+        """Return the frames made since the last time, and the samples that they complete."""
+        parts, self._spectra = self._spectra, []
+        if len(parts) != 1:
+            parts = [np.concatenate([np.zeros((0, len(self.beam.weights)), np.complex64), *parts])]
+        return parts[0], self._synthesis.push(parts[0])
