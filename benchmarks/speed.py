@@ -22,6 +22,7 @@ import soundfile
 from rtbeam import array
 from rtbeam.pipeline import Pipeline
 from rtbeam.scene import Scene, SceneSource, load_scene
+from running import render
 from virtual_array import VirtualArray
 
 CASES = [
@@ -101,9 +102,24 @@ def blocks(_folder):
 
         each = (
             f"{n} {cost(beam=None, localiser=n)}"
-            for n in ("srp-phat", "ring8-real", "ring8-complex")
+            for n in ("universal", "srp-phat", "music", "ring8-real", "ring8-complex")
         )
         print(f"{size} | {cost()} | {', '.join(each)}")
+
+
+def stages(_folder):
+    """Two people talk throughout, so each has a beam all the time. The STFT counts as locating."""
+    print("array | localiser and tracker | two adaptive beams")
+    talkers = [{"sound": "talker-1", "azimuth": 40}, {"sound": "talker-2", "azimuth": 150}]
+    for name in "ring4", "ring8", "grid16":
+        audio = np.tile(render(name, seconds=15, room={"size": [6, 5, 3]}, source=talkers), (4, 1))
+
+        def cost(audio=audio, name=name, **options):
+            ready = [Pipeline(array.load(name), 16000, beam=None, **options) for _ in range(3)]
+            return cpu_seconds(lambda: ready.pop().process(audio)) / 60
+
+        alone = cost()
+        print(f"{name} | {alone:.4f} | {cost(separate='adaptive') - alone:.4f}")
 
 
 def peers(_folder):
@@ -111,7 +127,8 @@ def peers(_folder):
     print("array | rtbeam | pyroomacoustics SRP | NormMUSIC | ratio to the faster")
     for name in "ring4", "ring8", "grid16":
         audio, mics = demo(name, 16000)[64000:192000], array.load(name)
-        ours = cpu_seconds(lambda a=audio, m=mics: Pipeline(m, 16000, beam=None).process(a)) / 8
+        pipeline = Pipeline(mics, 16000, beam=None)
+        ours = cpu_seconds(lambda a=audio, p=pipeline: p.process(a)) / 8
 
         def theirs(method, audio=audio, mics=mics):
             finder = method(mics.positions[:, :2].T, 16000, 512, num_src=2, n_grid=360)
@@ -158,7 +175,7 @@ def live(folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (commands, blocks, peers, live)}
+    parts = {part.__name__: part for part in (commands, stages, blocks, peers, live)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     chosen = [parts[name] for name in parser.parse_args().part or parts]

@@ -25,6 +25,7 @@ from rtbeam.stft import Analysis, Framing
 from rtbeam.tracks import Piece, Report, Track
 
 FRAMES_PER_STEP = 5
+SNAP_CHORD = 0.24  # 14 degrees: an adaptive beam that is held this near a source centres on it
 MAX_SAMPLE = 1e12  # the power of anything larger overflows float32
 PIECE_VALUES = 1 << 16  # a long block is processed in pieces that stay in the processor's cache
 
@@ -53,7 +54,7 @@ class Step(Report):
     """Both (mic,), over the step; full scale is 1."""
     look: Direction | None
     followed: int | None
-    """The id of the source that the beam last turned to, unless it holds a direction."""
+    """The id of the source that the beam last turned to."""
     beam_spectrum: Complex | None
     """(bin,): the beam's latest frame."""
 
@@ -143,11 +144,10 @@ class Pipeline:
                 raise RtbeamError(f"cannot lock to track {steer.id}; their ids count from 1")
             if self.beam:
                 self.beam.check_steerable()
-        elif steer is not None:
-            direction = look_direction(steer)
-            if self.beam:
-                self.beam.steer(direction)
-        self._steer = steer
+        wanted = steer if isinstance(steer, Lock | None) else look_direction(steer)
+        if self.beam and isinstance(wanted, np.ndarray):
+            self.beam.steer(wanted)
+        self._steer: Direction | Lock | None = wanted
         self._followed: int | None = None
 
     def ignore(self, sectors: Sectors) -> None:
@@ -229,12 +229,26 @@ class Pipeline:
         decision = end, sources, self.beam.look if self.beam else None, self._followed
         if self._separator:
             self._separator.update(sources, end)
-        if self._lane and self.following:
-            number = self._steer.id if isinstance(self._steer, Lock) else self._tracker.main
-            if number and (direction := self._tracker.direction(number)) is not None:
-                self._lane.follow(direction, end)
-                self._followed = number
+        if self._lane:
+            self._aim(self._lane, end)
         return decision
+
+    def _aim(self, lane: Lane, frame: int) -> None:
+        steer, tracker = self._steer, self._tracker
+        if not lane.beam.is_steerable:
+            return
+        if not isinstance(steer, np.ndarray):
+            number = steer.id if steer else tracker.main
+        elif lane.beam.adapts:  # it would take a talker just beside its look for interference
+            number = tracker.nearest(steer, SNAP_CHORD)
+        else:
+            if self._followed:
+                lane.advance(frame)
+                lane.beam.steer(steer)
+            number = self._followed = None
+        if number and (direction := tracker.direction(number)) is not None:
+            lane.follow(direction, frame)
+            self._followed = number
 
     def _listen(self) -> tuple[Spectrum, Audio, list[Piece]]:
         """Bring all beams up to date; return the main one's frames and samples, and the streams."""

@@ -26,13 +26,16 @@ def hiss(seconds, rate=16000, seed=0, band=(0, np.inf)):
     return 0.1 * signal / signal.std()
 
 
-def diffuse_field(array, seconds, rate=16000, waves=300):
+def diffuse_field(array, seconds, rate=16000, waves=300, seed=0):
     """Return independent plane waves from all round."""
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(1 + seed)
     angles = zip(
         rng.uniform(0, 360, waves), np.degrees(np.arcsin(np.linspace(-1, 1, waves))), strict=True
     )
-    parts = (plane_wave(array, hiss(seconds, rate, n), rate, *a) for n, a in enumerate(angles))
+    parts = (
+        plane_wave(array, hiss(seconds, rate, n + seed * waves), rate, *a)
+        for n, a in enumerate(angles)
+    )
     return sum(parts) / waves**0.5
 
 

@@ -6,8 +6,13 @@ import sys
 import time
 
 import numpy as np
+import soundfile
+import soxr
 
 from rtbeam.pipeline import Pipeline
+from rtbeam.scene import Scene, SceneSource
+from rtbeam.scene.schema import SceneFile
+from rtbeam_models import SPEECH
 
 COMMAND = [sys.executable, "-m", "rtbeam"]
 
@@ -33,3 +38,16 @@ def wait_until(condition, seconds=30):
     while not condition():
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.02)
+
+
+def render(array="ring8", **keys):
+    """Return a scene's audio."""
+    scene = Scene(SceneFile.parse({"array": {"geometry": array}, **keys}, "test"))
+    return np.concatenate(list(SceneSource(scene).blocks()))
+
+
+def voice(talker, seconds):
+    """Return the start of a shipped talker at 16 kHz, with an RMS of 0.1."""
+    (path,) = SPEECH.glob(f"talker-{talker}.*")
+    speech = soxr.resample(*soundfile.read(path, round(seconds * 22050) + 99), 16000)
+    return 0.1 * speech[: round(seconds * 16000)] / speech.std()

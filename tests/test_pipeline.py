@@ -4,7 +4,7 @@ import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
-from physics import apart, decibels, hiss, plane_wave
+from physics import apart, decibels, hiss, plane_wave, turn
 from rtbeam import array
 from rtbeam.errors import RtbeamError
 from rtbeam.pipeline import Pipeline
@@ -99,7 +99,7 @@ def test_a_value_that_is_no_sample_does_no_lasting_harm(poison):
     audio[3000, 2] = poison
     beam, steps = process(RING, audio)
     assert np.isfinite(beam).all()
-    assert apart(steps[-1].sources[0], 100) < 3
+    assert turn(steps[-1].sources[0].azimuth, 100) < 1
     assert not np.isfinite(audio[3000, 2]) or audio[3000, 2] < -1e37  # the input is left alone
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from rtbeam import acoustics
 from rtbeam.axes import Real
+from rtbeam.chart import COLOURS
 from rtbeam_designer import plots
 from rtbeam_designer.filters import baselines
 from rtbeam_designer.filters.methods import Result
@@ -135,9 +136,7 @@ class Report:
             plots.against_frequency(
                 axes, problem, {"as designed": designed, "median": median}, label
             )
-            axes.fill_between(
-                hertz, low, high, color=plots.COLOURS[1], alpha=0.25, label="5% to 95%"
-            )
+            axes.fill_between(hertz, low, high, color=COLOURS[1], alpha=0.25, label="5% to 95%")
             axes.set_title(f"{label} with real microphones")
             axes.legend(fontsize=8)
         over_looks = {
@@ -152,7 +151,7 @@ class Report:
             panels[8].plot(
                 lags,
                 acoustics.decibels((self.forms.taps[0] ** 2).sum(axis=1)),
-                color=plots.COLOURS[0],
+                color=COLOURS[0],
             )
             panels[8].set(
                 title="FIR taps", xlabel="Time (ms)", ylabel="Energy (dB)", ylim=(-90, None)

@@ -11,6 +11,7 @@ import torch
 from matplotlib.figure import Figure
 
 from rtbeam.axes import Real
+from rtbeam.chart import COLOURS
 from rtbeam.errors import RtbeamError, unknown
 from rtbeam.outputs import write_together
 from rtbeam.progress import Progress, no_progress
@@ -127,7 +128,7 @@ def _row(name: str, cell: Cell, runs: dict[tuple[Cell, str], _Run]) -> dict[str,
 def _estimates(name: str, runs: dict[tuple[Cell, str], _Run]) -> Figure:
     figure = plots.sheet(f"{name}: estimated against true azimuth, in the first trial", 2, 3)
     for axes, cell in zip(figure.subplots(2, 3).flat, PUBLISHED, strict=True):
-        for shift, label, colour in zip((-1.5, 1.5), TRAININGS, plots.COLOURS[1::-1], strict=True):
+        for shift, label, colour in zip((-1.5, 1.5), TRAININGS, COLOURS[1::-1], strict=True):
             run = runs[cell, label]
             axes.scatter(run.true + shift, run.estimated, s=4, color=colour, label=label, alpha=0.5)
         axes.axline((0, 0), slope=1, color="0.6", lw=0.8)
@@ -143,7 +144,7 @@ def _estimates(name: str, runs: dict[tuple[Cell, str], _Run]) -> Figure:
 def _convergence(name: str, runs: dict[tuple[Cell, str], _Run]) -> Figure:
     figure = plots.sheet(f"{name}: convergence of the {TRIALS} trials", 2, 3)
     for axes, cell in zip(figure.subplots(2, 3).flat, PUBLISHED, strict=True):
-        for label, colour in zip(TRAININGS, plots.COLOURS[1::-1], strict=True):
+        for label, colour in zip(TRAININGS, COLOURS[1::-1], strict=True):
             curves = runs[cell, label].curves
             stretches = np.array_split(np.arange(len(curves)), min(100, len(curves)))
             means = [curves[stretch].mean(axis=0) for stretch in stretches]

@@ -46,7 +46,7 @@ def effect(done: "Effect") -> str:
         did = f"followed {', '.join(turns[:3])}" + f" and {len(turns) - 3} more" * (len(turns) > 3)
     if done.noise_reduction is None:
         return f"the beam {did}"
-    return f"the beam {did}\nEstimated noise reduction: {done.noise_reduction:.1f} dB"
+    return f"the beam {did}\nEstimated noise reduction in the pauses: {done.noise_reduction:.1f} dB"
 
 
 def moment(report: "Report") -> str:

@@ -1,5 +1,6 @@
 """Finding the localiser that a user names."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
 
@@ -16,7 +17,10 @@ from rtbeam.networks import Network
 from rtbeam.stft import Framing
 
 DEFAULT_LOCALISER = "universal"
-CLASSICAL = {"srp-phat": SrpPhat, "music": NormMusic}
+CLASSICAL: dict[str, Callable[[MicArray, Framing, float], Localiser]] = {
+    "srp-phat": SrpPhat,
+    "music": NormMusic,
+}
 
 LocaliserKind: TypeAlias = str | Path
 """A name from `localiser_names`, or the file of a trained one."""

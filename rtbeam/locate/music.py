@@ -7,17 +7,17 @@ from numpy.typing import NDArray
 
 from rtbeam import acoustics
 from rtbeam.array import MicArray
-from rtbeam.axes import Spectra
+from rtbeam.axes import Real, Spectra
 from rtbeam.locate.grid import Grid
-from rtbeam.locate.phat import LOW_HZ, TINY
+from rtbeam.locate.phat import LOW_HZ, RISE, STEADY_VOTE, TINY
 from rtbeam.locate.scan import Scan
 from rtbeam.locate.universal.layout import BANDS, lay_out
 from rtbeam.stft import Framing
 
 MEMORY = 0.8  # what one step keeps of the last: about 180 ms
-MOST_WAVES, LEAST_EIGENVALUE = 3, 0.3  # a band's signal subspace, by the share of its largest
-MODEL_ERROR = 0.05  # no real wave is nearer the subspace than this, so no pole is sharper
-LEAST_HEIGHT, LEAST_SHARE, MAX_PEAKS = 0.2, 0.45, 3  # chosen on simulated rooms
+MOST_WAVES, LEAST_EIGENVALUE = 3, 0.6  # a band's signal subspace, by the share of its largest
+MODEL_ERROR = 0.03  # no real wave is nearer the subspace than this, so no pole is sharper
+LEAST_HEIGHT, LEAST_SHARE, MAX_PEAKS = 0.27, 0.5, 3  # chosen on simulated rooms
 PEAK_CHORD = 0.3
 
 
@@ -37,9 +37,9 @@ class NormMusic:
         waves = acoustics.steering_vector(
             array.centred[layout.mics], hertz[bands], self.grid.directions, speed=speed
         )
-        self._waves = (
-            np.ascontiguousarray(waves.transpose(1, 2, 0), np.complex64) / len(self._mics) ** 0.5
-        )
+        waves /= np.sqrt(len(self._mics))
+        self._waves = np.ascontiguousarray(waves.transpose(1, 2, 0), np.complex64)
+        self._recent = np.zeros((len(bands), 1, 1), np.float32)
         self._covariance = np.zeros((len(bands), len(self._mics), len(self._mics)), np.complex64)
         self._seen = self.grid.directions @ array.span.T
 
@@ -49,16 +49,21 @@ class NormMusic:
     def _scan(self, frames: Spectra) -> Scan:
         cells = frames[:, self._mics][..., self._bins].transpose(2, 1, 0, 3)
         cells = cells.reshape(*cells.shape[:2], -1)
-        cells = cells / (np.linalg.norm(cells, axis=1, keepdims=True) + np.float32(TINY**0.5))
-        self._covariance = MEMORY * self._covariance + cells @ cells.mT.conj() + np.float32(1e-20j)
+        power = (abs(cells) ** 2).sum(axis=1, keepdims=True) + np.float32(TINY)
+        # As in SRP-PHAT, what rises over the recent past counts most: it is not yet echo.
+        cells *= np.sqrt((STEADY_VOTE + (1 - RISE * self._recent / power).clip(0)) / power)
+        self._recent += 0.6 * (power.mean(axis=2, keepdims=True) - self._recent)
+        self._covariance = MEMORY * self._covariance + cells @ cells.mT.conj()
+        self._covariance += 1e-12 + 1e-12j  # keeps silence from fading into slow denormal numbers
         values, vectors = np.linalg.eigh(self._covariance)
         most = min(MOST_WAVES, len(self._mics) - 1)
-        is_wave = values[:, -most:] > np.maximum(LEAST_EIGENVALUE * values[:, -1:], 1)
+        is_wave = values[:, -most:] > np.maximum(LEAST_EIGENVALUE * values[:, -1:], 0.1)
         parts = (vectors[..., -most:] * is_wave[:, None]).mT.conj() @ self._waves
         pseudo = 1 / (1 + MODEL_ERROR - (parts.real**2 + parts.imag**2).sum(axis=1))
         pseudo /= pseudo.max(axis=1, keepdims=True)
         spectrum = (pseudo - pseudo.mean(axis=1, keepdims=True)).mean(axis=0) / 0.7
-        directions, heights = [], []
+        directions: list[Real] = []
+        heights: list[float] = []
         left, least = spectrum.copy(), max(LEAST_HEIGHT, LEAST_SHARE * spectrum.max())
         while (height := left[top := left.argmax()]) >= least and len(heights) < MAX_PEAKS:
             near = np.linalg.norm(self._seen - self._seen[top], axis=1) < PEAK_CHORD

@@ -67,6 +67,7 @@ class Tracker:
         axes = np.diag([1, 1, UPRIGHT]) if array.facing is None else array.span
         self._axes = np.pad(axes, ((0, 3 - len(axes)), (0, 0))).tolist()
         self._sources: list[_Source] = []
+        self._reported: list[_Source] = []
         self._last_id = 0
         self._main: _Source | None = None
         self.ignored: Sequence[Sector] = ()
@@ -80,6 +81,12 @@ class Tracker:
         """Return where a source is or last was, or None once it is forgotten."""
         return next((np.array(s.direction) for s in self._sources if s.id == id), None)
 
+    def nearest(self, direction: Direction, reach: float) -> int | None:
+        """Return the id of the nearest source that sounds within this chord of a direction."""
+        place = self._see(*direction.tolist())
+        gaps = [(math.dist(place, source.seen), source.id) for source in self._reported]
+        return min(gaps)[1] if gaps and min(gaps)[0] < reach else None
+
     def update(self, peaks: Sequence[Peak]) -> tuple[Track, ...]:
         """Take the next step's peaks and return the sources that sound, in order of id."""
         for source in self._sources:
@@ -92,7 +99,7 @@ class Tracker:
             source.active &= source.confidence is None and source.silent < HOLD_SECONDS
             if source.silent > MEMORY_SECONDS or not (source.id or source.support > 1e-9):
                 self._sources.remove(source)
-        active = self._active()
+        active = self._reported = self._active()
         self._choose_main(active)
         return tuple([self._track(source) for source in sorted(active, key=lambda s: s.id)])
 

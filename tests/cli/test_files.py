@@ -1,15 +1,18 @@
 import json
+import re
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 import soundfile
+from matplotlib import image
 
 from physics import decibels, hiss, plane_wave, turn
-from rtbeam import array
+from rtbeam import array, offline
 from rtbeam.cli import main
-from running import read_tracks
+from rtbeam.errors import RtbeamError
+from running import read_tracks, render
 
 WAVE = hiss(1.01, 22050, band=(0, 10000))
 
@@ -156,3 +159,46 @@ def test_a_command_imports_only_what_it_needs(line, unwanted):
     imported = {row.rpartition("|")[2].strip() for row in log.splitlines()}
     assert "typer" in imported
     assert not imported & unwanted
+
+
+@pytest.fixture
+def talk_and_fan(tmp_path):
+    sources = [{"sound": "talker-1", "azimuth": 40}, {"sound": "fan", "azimuth": 200}]
+    soundfile.write(path := tmp_path / "$a_b$.wav", render(seconds=4, source=sources), 16000)
+    return path
+
+
+def test_locate_plots_the_tracks_that_are_not_ignored(talk_and_fan, tmp_path):
+    options = "--array", "ring8", "--ignore", "190-210", "--plot", tmp_path / "p.png"
+    assert ": 1 source\n" in rtbeam("locate", talk_and_fan, *options).stdout
+    pixels = (255 * image.imread(tmp_path / "p.png")[..., :3]).round()
+    assert (pixels == [0x00, 0x72, 0xB2]).all(axis=-1).sum() > 1000
+    assert not (pixels == [0xE6, 0x9F, 0x00]).all(axis=-1).any()
+
+
+def test_enhance_says_what_it_did_and_plots_it(talk_and_fan, tmp_path):
+    options = "--array", "ring8", "--out", tmp_path / "o.wav", "--plot", tmp_path / "p.svg"
+    said = rtbeam("enhance", talk_and_fan, *options).stdout
+    assert re.search(r"the beam followed source \d at azimuth (39|40|41) for", said)
+    assert float(re.search(r"noise reduction.*?([\d.]+) dB", said)[1]) > 10
+    assert "$a_b$.wav" in (tmp_path / "p.svg").read_text()
+
+
+def test_the_noise_reduction_of_delay_and_sum_is_the_microphone_count(tmp_path):
+    soundfile.write(
+        path := tmp_path / "n.wav", np.random.default_rng(0).normal(0, 0.1, (80000, 8)), 16000
+    )
+    effect = offline.enhance(path, "ring8", tmp_path / "o.wav", steer=0, beam="delay-and-sum")
+    assert effect.noise_reduction == pytest.approx(10 * np.log10(8), abs=0.4)
+
+
+@pytest.mark.parametrize("plot", ["p.txt", "t.jsonl", "link.png"])
+def test_a_picture_that_cannot_be_written_stops_the_run_before_it_starts(
+    talk_and_fan, tmp_path, plot
+):
+    (tmp_path / "link.png").symlink_to(talk_and_fan)
+    before = talk_and_fan.read_bytes()
+    with pytest.raises(RtbeamError, match=plot):
+        offline.locate(talk_and_fan, "ring8", out=tmp_path / "t.jsonl", plot=tmp_path / plot)
+    assert talk_and_fan.read_bytes() == before
+    assert not (tmp_path / "t.jsonl").exists()

@@ -15,7 +15,7 @@ from running import process
 
 
 def last_sources(mics, audio, rate=16000):
-    return process(mics, audio, rate, beam=None)[1][-1].sources
+    return process(mics, audio, rate, beam=None, localiser="srp-phat")[1][-1].sources
 
 
 @given(
@@ -54,7 +54,9 @@ def test_a_pair_of_microphones_finds_a_talker_in_a_room(name, rate):
     keys = {"seconds": 3, "rate": rate, "array": {"geometry": name}, "room": {"size": [6, 5, 3]}}
     keys["source"] = [{"sound": "talker-2", "azimuth": 60}]
     scene = Scene(SceneFile.parse(keys, "test"))
-    steps = process(scene.array, np.concatenate(list(SceneSource(scene).blocks())), rate)[1]
+    steps = process(
+        scene.array, np.concatenate(list(SceneSource(scene).blocks())), rate, localiser="srp-phat"
+    )[1]
     azimuths = [track.azimuth for step in steps for track in step.sources]
     assert len(azimuths) > len(steps) / 4
     assert turn(np.median(azimuths), 60) < 12  # echoes pull a small pair towards broadside
@@ -93,7 +95,7 @@ def test_nothing_is_reported_without_a_source(name, kind):
         "sensor noise": lambda: sensor,
         "diffuse noise": lambda: diffuse_field(mics, 2),
     }[kind]()
-    steps = process(mics, audio, beam=None)[1]
+    steps = process(mics, audio, beam=None, localiser="srp-phat")[1]
     assert len(steps) >= 10 * len(audio) / 16000
     assert not any(step.sources for step in steps)
 
@@ -101,7 +103,7 @@ def test_nothing_is_reported_without_a_source(name, kind):
 @pytest.mark.parametrize(("name", "peaks"), [("ring8", [60]), ("line4", [60, 300])])
 def test_the_profile_peaks_at_the_source_and_its_mirror(name, peaks):
     mics = array.load(name)
-    pipeline = Pipeline(mics, 16000)
+    pipeline = Pipeline(mics, 16000, localiser="srp-phat")
     step = pipeline.process(plane_wave(mics, hiss(0.5), 16000, 60)).steps[-1]
     profile = pipeline.localiser.grid.profile(step.spectrum)
     assert PROFILE_AZIMUTHS[profile > profile.max() - 1e-4].tolist() == peaks

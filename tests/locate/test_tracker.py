@@ -2,7 +2,8 @@ import numpy as np
 
 from physics import hiss, plane_wave, towards, turn
 from rtbeam import array
-from rtbeam.locate.scan import Scan
+from rtbeam.locate.scan import Peak
+from rtbeam.locate.sectors import Sector
 from rtbeam.locate.tracker import Tracker
 from running import process
 
@@ -10,9 +11,8 @@ RING = array.load("ring8")
 
 
 def feed(tracker, seconds, peaks):
-    """Return the last tracks after some time of the same {azimuth: strength}."""
-    directions = np.array([towards(azimuth) for azimuth in peaks]).reshape(-1, 3)
-    scan = Scan(np.zeros(0), directions, np.array(list(peaks.values())))
+    """Return the last tracks after some time of the same {azimuth: the peak's other fields}."""
+    scan = [Peak(*towards(azimuth), *np.atleast_1d(rest)) for azimuth, rest in peaks.items()]
     return [tracker.update(scan) for _ in range(round(seconds / 0.04))][-1]
 
 
@@ -23,7 +23,7 @@ def test_a_single_peak_is_no_source():
 
 def test_a_source_keeps_its_id_through_a_pause_but_not_for_ever():
     tracker, ids = Tracker(RING, 0.04), []
-    for pause in (3, 15, 1):
+    for pause in (20, 35, 1):
         ids += [track.id for track in feed(tracker, 1, {10: 0.5})]
         assert feed(tracker, pause, {}) == ()
     assert ids == [1, 1, 2]
@@ -48,9 +48,38 @@ def test_the_main_source_changes_only_for_a_clearly_stronger_one():
     tracker = Tracker(RING, 0.04)
     feed(tracker, 2, {10: 0.3})
     feed(tracker, 5, {100: 0.35, 10: 0.3})
-    np.testing.assert_allclose(tracker.main, towards(10))
+    np.testing.assert_allclose(tracker.direction(tracker.main), towards(10))
     feed(tracker, 2, {100: 0.6, 10: 0.2})
-    np.testing.assert_allclose(tracker.main, towards(100), atol=1e-12)
+    np.testing.assert_allclose(tracker.direction(tracker.main), towards(100), atol=1e-12)
+
+
+def test_a_judged_peak_needs_a_higher_chance_to_start_a_track_than_to_keep_it():
+    tracker = Tracker(RING, 0.04)
+    chances = 0.6, 0.9, 0.45, 0.35, 0.45, 0.6
+    found = [feed(tracker, 1, {10: (1, chance, chance)}) for chance in chances]
+    assert [[(t.id, t.confidence) for t in tracks] for tracks in found] == [
+        [],
+        [(1, 0.9)],
+        [(1, 0.45)],
+        [],
+        [],
+        [(1, 0.6)],
+    ]
+
+
+def test_a_voice_stays_the_main_source_through_a_pause_beside_a_louder_machine():
+    tracker, machine, mains = Tracker(RING, 0.04), {200: (9, 1, 1, 0)}, []
+    for seconds, talker in (2, {}), (1, {10: (1, 1, 1, 1)}), (5, {}), (5, {}):
+        feed(tracker, seconds, machine | talker)
+        mains.append(tracker.main)
+    assert mains == [1, 2, 2, 1]
+
+
+def test_an_ignored_source_takes_none_of_the_four_places():
+    tracker = Tracker(RING, 0.04)
+    tracker.ignored = [Sector(-10, 10)]
+    tracks = feed(tracker, 1, {0: 9, 60: 1, 120: 1, 180: 1, 240: 1})
+    assert sorted(track.azimuth for track in tracks) == [60, 120, 180, 240]
 
 
 def test_a_track_starts_and_ends_with_its_sound():

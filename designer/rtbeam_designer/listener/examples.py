@@ -90,7 +90,8 @@ def listener_examples(
         )
         heard, wanted = (Analysis(FRAMING, len(array)).push(part) for part in (audio, stage.early))
         if rng.random() < 0.04:  # a rate under 16 kHz
-            heard[..., (top := rng.choice([129, 177])) :] = wanted[..., top:] = 0
+            top = rng.choice([129, 177])
+            heard[..., top:] = wanted[..., top:] = 0
         beam, dry, targets = (
             SteeredBeam("fixed", array, FRAMING, SPEED_OF_SOUND),
             Dereverberator(array),

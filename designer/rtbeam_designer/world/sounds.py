@@ -56,7 +56,7 @@ def random_sound(
     if not power.any():
         return random_sound(rng, corpus, length, kind, busy=busy)
     loud = power > np.percentile(power[power > 0], 95) / 100
-    closed = ndimage.binary_closing(np.pad(loud, GAP_SLICES), np.ones(GAP_SLICES))
+    closed = ndimage.binary_closing(np.pad(loud, GAP_SLICES), np.ones(GAP_SLICES, bool))
     sounding = closed[GAP_SLICES:-GAP_SLICES]
     # A knock is as loud as a voice if it brings as much energy as a short word.
     slices = sounding.sum() * (rng.uniform(1, 12) if kind == "knocks" else 1)

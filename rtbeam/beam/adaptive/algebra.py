@@ -4,12 +4,12 @@ import numpy as np
 from numpy import float32
 
 from rtbeam.axes import Complex, Real
-from rtbeam.jit import kernel
+from rtbeam.jit import inlined, kernel
 
 SMALL = 1e-12  # keeps fading sums away from slow denormal numbers
 
 
-@kernel
+@inlined
 def add_product(total: Real, first: Real, second: Real, sign: float, conjugate: float) -> None:
     """Add sign * first * second, all (2, bin). `conjugate` is 1, or -1 to conjugate the second."""
     plus, turn = float32(sign), float32(sign * conjugate)
@@ -20,13 +20,13 @@ def add_product(total: Real, first: Real, second: Real, sign: float, conjugate: 
         total[1, b] += one * imag + other * real
 
 
-@kernel
+@inlined
 def add_power(power: Real, values: Real, share: float) -> None:
     for b in range(len(power)):
         power[b] += float32(share) * (values[0, b] ** 2 + values[1, b] ** 2)
 
 
-@kernel
+@inlined
 def add_residue(power: Real, values: Real, first: Real, second: Real, share: float) -> None:
     """Add share * |values - first * second|^2."""
     for b in range(len(power)):
@@ -35,7 +35,7 @@ def add_residue(power: Real, values: Real, first: Real, second: Real, share: flo
         power[b] += float32(share) * (real * real + imag * imag)
 
 
-@kernel
+@inlined
 def split(values: Complex, bins: int, parts: Real) -> None:
     """Fill the first bins of (2, bin) from complex values."""
     for b in range(bins):
@@ -120,7 +120,7 @@ def solve(sums: Real) -> None:
             _scale(sums[i, j], inverse[j])
 
 
-@kernel
+@inlined
 def _scale(values: Real, factors: Real) -> None:
     for part in range(2):
         for b in range(len(factors)):

@@ -76,6 +76,11 @@ class Adaptation:
     def __init__(self, fixed: SteeredBeam, ground: Ground) -> None:
         self._fixed, self._ground = fixed, ground
         self._look: Direction | None = None
+        # These are set with the first look.
+        self._filters: Real
+        self._steering: Real
+        self._diffuse: Real
+        self._memory: Real | None
 
     def apply(self, spectra: Spectra, dried: Dried) -> Spectrum:
         fading, beam, start = self._fixed.fading, self._fixed.apply(spectra), 0
@@ -139,7 +144,7 @@ def _listen(
     levels, row = np.empty((frames, BANDS), float32), np.empty((SIGNS, BANDS), float32)
     power, bands = np.empty((POWERS, BINS), float32), np.empty((POWERS, BANDS), float32)
     plain, summed = np.zeros((2, BINS), float32), np.empty((2, BINS), float32)
-    share = float32(1 / len(mics))
+    share = 1 / len(mics)
     for frame in range(frames):
         x, y, (half, odd) = dried[frame], adapted[frame], divmod((age + frame) % BLOCK, 2)
         split(fixed[frame], bins, plain)

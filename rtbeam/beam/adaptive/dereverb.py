@@ -19,7 +19,7 @@ from rtbeam.beam.adaptive.algebra import (
     solve,
     split,
 )
-from rtbeam.jit import kernel
+from rtbeam.jit import inlined, kernel
 
 BINS = 256  # that adapt: up to 8 kHz
 DRIED_BINS = 128  # above 4 kHz there is little reverberation to gain from
@@ -94,7 +94,7 @@ def _dry(
     return dried, power
 
 
-@kernel
+@inlined
 def _weigh(power: Real, usual: Real, weights: Real) -> None:
     """Quiet moments count most: in them a room rings on with nothing new."""
     for b in range(DRIED_BINS):
@@ -134,7 +134,7 @@ def _learn(
     copy(filters, system[taps:])
 
 
-@kernel
+@inlined
 def _limit(weights: Real, rows: Real, sources: int) -> None:
     """Where a sound is cut off dead, one frame must not outweigh all that was learnt."""
     for frame in range(len(weights)):

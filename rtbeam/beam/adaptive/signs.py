@@ -5,7 +5,7 @@ from numpy import float32
 
 from rtbeam.axes import Real
 from rtbeam.beam.adaptive.dereverb import BLOCK, TINY
-from rtbeam.jit import kernel
+from rtbeam.jit import inlined, kernel
 
 BANDS, SINGLES = 64, 39  # the bands up to 1.2 kHz are single bins, which part a voice's harmonics
 EDGES = np.r_[:SINGLES, 39:49:2, 49, 52, 55, 59, 63, 67, 72, 78, 85, 92, 100, 109, 119, 130, 142]
@@ -23,7 +23,7 @@ RECENT, RECENT_DRIED, RECENT_ASIDE, RECENT_UNLIKE, LEVEL, NOISE, NOISE_SUM, NOIS
 SIGNS = 13  # of which the last two say what a diffuse field would give
 
 
-@kernel
+@inlined
 def pool(power: Real, bands: Real) -> None:
     """Fill (row, band) with the mean of each band's bins, from (row, bin)."""
     for row in range(len(power)):
@@ -36,14 +36,14 @@ def pool(power: Real, bands: Real) -> None:
             bands[row, band] = total / float32(EDGES[band + 1] - EDGES[band])
 
 
-@kernel
+@inlined
 def spread(bands: Real, bins: Real) -> None:
     """Give each bin its band's value."""
     for b in range(len(bins)):
         bins[b] = bands[np.uint64(BAND_OF_BIN[b])]
 
 
-@kernel
+@inlined
 def _ratio(above: Real, below: Real, ratio: Real) -> None:
     for band in range(BANDS):
         ratio[band] = min(
@@ -80,7 +80,7 @@ def describe(bands: Real, age: int, diffuse: Real, means: Real, signs: Real) -> 
             signs[11 + row, band] = diffuse[row, band]
 
 
-@kernel
+@inlined
 def note_noise(adapted: Real, masks: Real, means: Real) -> None:
     """Take a frame's power and the target's share of it, both (band,)."""
     for band in range(BANDS):

@@ -150,7 +150,7 @@ def _pool(cells: Real, votes: Real, layout: Layout, cross: Real) -> float:
                 row, total = cells[frame, part * pairs + pair], cross[part, pair]
                 for b in range(BANDS):
                     total[b] += weight[b] * row[b]
-    return trace
+    return float(trace)
 
 
 @kernel
@@ -196,5 +196,5 @@ def _propose(scanned: Real, maps: Real, points: Real, slots: Slots) -> int:
         1e-3, PROPOSAL_WORTH * slot.worth
     ):
         return -1
-    fill(slot, xs[best], ys[best], zs[best], PROPOSAL_WORTH * top)
+    fill(slot, xs[best], ys[best], zs[best], PROPOSAL_WORTH * float(top))
     return weakest

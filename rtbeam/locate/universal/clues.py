@@ -26,7 +26,7 @@ def describe(
         for frame in range(len(votes)):
             for b in range(GROUPS[group], GROUPS[group + 1]):
                 cast[group] += votes[frame, np.uint64(b)]
-    top = won.argmax()
+    top = int(won.argmax())
     clues[:] = 0
     for index in range(SLOTS):
         row, slot = clues[index], slots[index]

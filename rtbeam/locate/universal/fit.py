@@ -4,7 +4,7 @@ import numpy as np
 from numpy import float32
 
 from rtbeam.axes import Real
-from rtbeam.jit import kernel
+from rtbeam.jit import inlined, kernel
 from rtbeam.locate.universal.layout import BANDS, Layout
 
 
@@ -93,7 +93,7 @@ def cancel_wave(cross: Real, layout: Layout, place: Real, work: Real) -> None:
                 cross[part, pair, b] -= along[b] * wave[part, pair, b]
 
 
-@kernel
+@inlined
 def _steer(layout: Layout, place: Real, work: Real) -> None:
     """Fill the first rows with the steering vector's real parts, then its imaginary parts."""
     mics, leads, omega = len(layout.mics), layout.leads, layout.omega
@@ -102,10 +102,10 @@ def _steer(layout: Layout, place: Real, work: Real) -> None:
         _phasors(lead * omega[0], lead * (omega[1] - omega[0]), work[mic], work[mics + mic])
 
 
-@kernel
-def _phasors(first: float, step: float, real: Real, imag: Real) -> None:
-    """Fill exp(j (first + band * step)), eight bands at a time from the eight before."""
-    phasor, turn = np.exp(1j * first), np.exp(1j * step)
+@inlined
+def _phasors(first: float, stride: float, real: Real, imag: Real) -> None:
+    """Fill exp(j (first + band * stride)), eight bands at a time from the eight before."""
+    phasor, turn = np.exp(1j * first), np.exp(1j * stride)
     for b in range(8):
         real[b], imag[b] = phasor.real, phasor.imag
         phasor *= turn

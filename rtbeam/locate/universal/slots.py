@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from rtbeam.axes import Real
-from rtbeam.jit import kernel
+from rtbeam.jit import inlined, kernel
 
 SLOTS = 8
 Slot: TypeAlias = Any
@@ -68,7 +68,7 @@ def fill(slot: Slot, x: float, y: float, z: float, worth: float) -> None:
         slot.aim[part] = slot.aimed[part] = 0
 
 
-@kernel
+@inlined
 def squared_gap(first: Real, second: Real) -> float:
     gap: float = (
         (first[0] - second[0]) ** 2 + (first[1] - second[1]) ** 2 + (first[2] - second[2]) ** 2
@@ -76,14 +76,14 @@ def squared_gap(first: Real, second: Real) -> float:
     return gap
 
 
-@kernel
+@inlined
 def rise(place: Real, rank: int) -> float:
     """Return the angle from the local x-y plane to a place, in radians."""
     radius = np.hypot(place[0], place[1])
     return float(np.arctan2(place[2], radius) if rank == 3 else np.arccos(min(radius, 1.0)))
 
 
-@kernel
+@inlined
 def set_ways(slot: Slot, rank: int, spread: Real) -> None:
     """The ways lead away from the local z axis, and round it. A line has only the first."""
     place, ways = slot.place, slot.ways

@@ -1,0 +1,107 @@
+"""Check what the default localiser's error leaves out: trust.py SCENES [--recordings DIR].
+
+The recordings' folder holds array.json, and labels.csv with `file` and `azimuth_deg` (a;b;c).
+"""
+
+import argparse
+import csv
+import json
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+
+import numpy as np
+import soundfile
+import soxr
+from scipy.optimize import linear_sum_assignment
+
+import score
+from physics import diffuse_field, turn
+from rtbeam import array, offline
+from rtbeam.audio.tracklog import json_line
+from rtbeam.pipeline import Pipeline
+
+EDGES = 0, 0.55, 0.65, 0.75, 0.85, 0.95, 1.01
+LASTING_SECONDS = 1.0
+
+
+def lines_of(mics, audio, rate=16000):
+    steps = Pipeline(mics, rate, beam=None).process(audio).steps
+    return [json.loads(json_line(step)) for step in steps]
+
+
+def judged(lines, truth):
+    """Yield each report's confidence and whether it is right, by score.py's rule for ghosts."""
+    for line in lines:
+        time, found = line["time"], line["sources"]
+        allowed = [
+            s
+            for s in truth["sources"]
+            if any(a <= time <= b + score.HOLD_S for a, b in s["active"])
+        ]
+        errors = [score.azimuth_errors(source, time, found) for source in allowed]
+        near = np.reshape(errors, (len(allowed), len(found))) <= score.TOLERANCE_DEG
+        right = {j for i, j in zip(*linear_sum_assignment(~near), strict=True) if near[i, j]}
+        yield from ((report["confidence"], j in right) for j, report in enumerate(found))
+
+
+def scenes(folder):
+    reports, rows = [], {16000: [], 48000: []}
+    for file in sorted(folder.glob("*/locate/*.wav")):
+        mics, audio = (
+            array.load(file.parents[1] / "array.json"),
+            soundfile.read(file, dtype="float32")[0],
+        )
+        for rate, row in rows.items():
+            lines = lines_of(mics, soxr.resample(audio, 16000, rate), rate)
+            row.append(score.count_errors(lines, score.truth_of(file), len(audio) / 16000))
+            if rate == 16000:
+                reports += judged(lines, score.truth_of(file))
+    for rate, row in rows.items():
+        print(f"error at {rate} Hz: {score.locate_figures(row)['error']:.3f}")
+    confidence, right = np.transpose(reports)
+    for number in range(1, len(EDGES)):
+        among = np.digitize(confidence, EDGES) == number
+        if among.any():
+            print(
+                f"confidence {confidence[among].mean():.2f}: {right[among].mean():.2f} of {among.sum()} right"
+            )
+
+
+def quiet():
+    for name in "linear:2,0.05", "line4", "ring4", "ring8", "grid16", "tetrahedron:0.06":
+        mics = array.load(name)
+        sensor = np.random.default_rng(0).normal(0, 1e-3, (960000, len(mics)))
+        minutes = {"silence": 0 * sensor, "sensor noise": sensor}
+        minutes["diffuse noise"] = np.concatenate(
+            [diffuse_field(mics, 4, seed=n) for n in range(15)]
+        )
+        shares = (
+            f"{kind} {np.mean([bool(line['sources']) for line in lines_of(mics, audio)]):.2%}"
+            for kind, audio in minutes.items()
+        )
+        print(f"lines with a source, {name}:", ", ".join(shares), flush=True)
+
+
+def recordings(folder):
+    for row in csv.DictReader((folder / "labels.csv").read_text().splitlines()):
+        labels = [float(azimuth) for azimuth in row["azimuth_deg"].split(";")]
+        found = offline.locate(folder / row["file"], folder / "array.json")
+        lasting = [source.azimuth for source in found if source.seconds >= LASTING_SECONDS]
+        errors = [round(min((turn(a, label) for a in lasting), default=180), 1) for label in labels]
+        ghosts = [
+            round(s.seconds, 2) for s in found if min(turn(s.azimuth, a) for a in labels) > 10
+        ]
+        print(f"{row['file']}: off by {errors} degrees; seconds of each ghost: {ghosts}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scenes", type=Path)
+    parser.add_argument("--recordings", type=Path)
+    args = parser.parse_args()
+    scenes(args.scenes)
+    quiet()
+    if args.recordings:
+        recordings(args.recordings)

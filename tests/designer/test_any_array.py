@@ -1,0 +1,107 @@
+"""The simulation and the training of the two networks that work on any array."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from physics import hiss, plane_wave, turn
+from rtbeam import array
+from rtbeam.beam.adaptive.listener import TrainedListener
+from rtbeam.beam.adaptive.signs import BANDS, SIGNS
+from rtbeam.locate.universal import localiser
+from rtbeam.locate.universal.cells import CUES
+from rtbeam.locate.universal.clues import CLUES, FRESH
+from rtbeam.locate.universal.slots import SLOTS
+from rtbeam.networks import Network
+from rtbeam_designer.listener import job as listener_job
+from rtbeam_designer.listener.loss import losses
+from rtbeam_designer.universal import export, job
+from rtbeam_designer.universal.network import Judge, Voter
+from rtbeam_designer.world.hardware import random_array
+from rtbeam_designer.world.rooms import RandomRoom
+from running import process, rtbeam
+
+
+@given(st.integers(0, 9999))
+def test_a_random_room_begins_with_the_direct_sound(seed):
+    rng = np.random.default_rng(seed)
+    mics = random_array(rng)
+    room = RandomRoom(rng, mics.aperture)
+    place = room.seat()
+    response = room.arrivals(place).response(mics.centred, end=1e-6)
+    metres = np.linalg.norm(place - mics.centred, axis=1)
+    np.testing.assert_allclose(response.argmax(axis=1), metres / 343 * 16000, atol=0.51)
+    np.testing.assert_allclose(response.sum(axis=1), 1 / metres, rtol=0.01)
+
+
+def test_a_random_room_decays_about_as_stated():
+    times = []
+    for seed in range(12):
+        room = RandomRoom(np.random.default_rng(seed), 0.1, 0.4)
+        energy = room.arrivals(room.seat()).response(np.zeros((1, 3)))[0] ** 2
+        left = 10 * np.log10(energy[::-1].cumsum()[::-1] / energy.sum() + 1e-12)
+        times.append(3 * (np.argmax(left < -25) - np.argmax(left < -5)) / 16000)
+    assert 0.38 < np.median(times) < 0.56  # the few bounces along a room's length ring longer
+
+
+def test_the_exported_complex_network_gives_what_torch_does_in_pieces_of_any_length(tmp_path):
+    torch.manual_seed(0)
+    voter, judge = Voter(is_complex=True), Judge(is_complex=True)
+    about = localiser.Description(network="complex", memory=64, training={})
+    (path := tmp_path / "m.onnx").write_bytes(export.as_onnx(voter, judge, about))
+    network, memory = Network(path, localiser.KEY), np.zeros((1, SLOTS, 64), "f")
+    cues, clues = torch.randn(CUES, 7), torch.randn(9, SLOTS, CLUES)
+    clues[..., FRESH] = 0
+    votes = network(judging=np.array(False), cues=cues.numpy(), clues=clues.numpy(), memory=memory)[
+        0
+    ]
+    np.testing.assert_allclose(votes, voter(cues).detach(), atol=1e-5)
+    expected = judge(clues, torch.tensor(memory))[0].detach().split([1, 6, 2])
+    for piece, wanted in zip(clues.split([1, 6, 2]), expected, strict=True):
+        verdicts, memory = network(
+            judging=np.array(True), cues=cues.numpy(), clues=piece.numpy(), memory=memory
+        )
+        np.testing.assert_allclose(verdicts, wanted, atol=1e-4)
+
+
+def test_an_interrupted_training_resumes_and_learns_to_find_a_source(tmp_path):
+    done = []
+
+    def interrupt(share):
+        done.append(share)
+        if sum(done) > 0.7:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        job.train("real", path := tmp_path / "any.onnx", rooms=100, progress=interrupt)
+    assert not path.exists()
+    result = rtbeam("train", "--array", "any", "--rooms", 100, "--out", path)
+    assert result.returncode == 0
+    assert "resuming" in result.stderr
+    assert list(tmp_path.iterdir()) == [path]
+    mics = array.load("ring8")
+    (track,) = process(mics, plane_wave(mics, hiss(1), 16000, 250, 30), localiser=path)[1][
+        -1
+    ].sources
+    assert turn(track.azimuth, 250) < 5
+
+
+def test_the_listener_is_trained_into_a_file_that_the_runtime_takes(tmp_path):
+    listener_job.train(path := tmp_path / "listener.onnx", rooms=3)
+    listener = TrainedListener(path)
+    signs = np.random.default_rng(0).uniform(0.1, 2, (SIGNS, 9, BANDS)).astype("f")
+    whole, (first, memory) = listener(signs, None)[0], listener(signs[:, :2], None)
+    np.testing.assert_allclose(
+        np.hstack([first, listener(signs[:, 2:], memory)[0]]), whole, atol=1e-5
+    )
+
+
+def test_the_listeners_loss_prefers_advice_that_keeps_the_target_and_drops_the_noise():
+    torch.manual_seed(0)
+    target = (torch.rand(200, 2, BANDS) > 0.5).float()
+    mixed = (target + 0.3).sqrt()
+    truth = torch.stack([target, mixed, mixed, target / mixed, target / mixed, mixed / mixed])
+    right = torch.stack([4 * target - 3.85, 0 * target, 4 * target - 3])
+    assert (losses(right, truth) < losses(-right, truth)).all()
