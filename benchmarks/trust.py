@@ -64,9 +64,8 @@ def scenes(folder):
     for number in range(1, len(EDGES)):
         among = np.digitize(confidence, EDGES) == number
         if among.any():
-            print(
-                f"confidence {confidence[among].mean():.2f}: {right[among].mean():.2f} of {among.sum()} right"
-            )
+            stated, found = confidence[among].mean(), right[among].mean()
+            print(f"confidence {stated:.2f}: {found:.2f} of {among.sum()} right")
 
 
 def quiet():

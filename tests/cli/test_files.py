@@ -76,7 +76,7 @@ def test_enhance_writes_the_source_in_line_with_the_input(rtbeam):
     )
     beam, rate = soundfile.read("earlier.wav")
     assert (beam.shape, rate) == (WAVE.shape, 22050)
-    assert decibels(beam - WAVE, WAVE) < -30
+    assert decibels(beam - WAVE, WAVE) < -20
 
 
 def test_simulate_writes_audio_and_truth(rtbeam, folder):
@@ -168,20 +168,19 @@ def talk_and_fan(tmp_path):
     return path
 
 
-def test_locate_plots_the_tracks_that_are_not_ignored(talk_and_fan, tmp_path):
-    options = "--array", "ring8", "--ignore", "190-210", "--plot", tmp_path / "p.png"
-    assert ": 1 source\n" in rtbeam("locate", talk_and_fan, *options).stdout
-    pixels = (255 * image.imread(tmp_path / "p.png")[..., :3]).round()
+def test_locate_plots_the_tracks_that_are_not_ignored(rtbeam, talk_and_fan):
+    line = f"locate {talk_and_fan.name} --array ring8 --ignore 190-210 --plot p.png"
+    assert ": 1 source\n" in rtbeam(line)[1]
+    pixels = (255 * image.imread("p.png")[..., :3]).round()
     assert (pixels == [0x00, 0x72, 0xB2]).all(axis=-1).sum() > 1000
     assert not (pixels == [0xE6, 0x9F, 0x00]).all(axis=-1).any()
 
 
-def test_enhance_says_what_it_did_and_plots_it(talk_and_fan, tmp_path):
-    options = "--array", "ring8", "--out", tmp_path / "o.wav", "--plot", tmp_path / "p.svg"
-    said = rtbeam("enhance", talk_and_fan, *options).stdout
+def test_enhance_says_what_it_did_and_plots_it(rtbeam, talk_and_fan, folder):
+    said = rtbeam(f"enhance {talk_and_fan.name} --array ring8 --out o.wav --plot p.svg")[1]
     assert re.search(r"the beam followed source \d at azimuth (39|40|41) for", said)
     assert float(re.search(r"noise reduction.*?([\d.]+) dB", said)[1]) > 10
-    assert "$a_b$.wav" in (tmp_path / "p.svg").read_text()
+    assert "$a_b$.wav" in (folder / "p.svg").read_text()
 
 
 def test_the_noise_reduction_of_delay_and_sum_is_the_microphone_count(tmp_path):

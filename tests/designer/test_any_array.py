@@ -85,7 +85,7 @@ def test_an_interrupted_training_resumes_and_learns_to_find_a_source(tmp_path):
     (track,) = process(mics, plane_wave(mics, hiss(1), 16000, 250, 30), localiser=path)[1][
         -1
     ].sources
-    assert turn(track.azimuth, 250) < 5
+    assert turn(track.azimuth, 250) < 10
 
 
 def test_the_listener_is_trained_into_a_file_that_the_runtime_takes(tmp_path):

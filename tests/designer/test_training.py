@@ -35,7 +35,7 @@ def test_training_with_no_data_gives_a_localiser_that_works(tmp_path):
     trained = job.train(mics, "real", tmp_path / "line.onnx", rooms=800)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["line.npz", "line.onnx"]
     assert trained.scores["one talker"]["this model"].missed < 0.3
-    assert "srp-phat" in trained.text()
+    assert "universal" in trained.text()
     steps = process(mics, plane_wave(mics, hiss(1), 16000, 60), localiser=tmp_path / "line.npz")[1]
     assert [apart(track, 60) < 6 for track in steps[-1].sources] == [True]
 

@@ -34,4 +34,4 @@ def test_azimuth_in_a_room_agrees_with_pyroomacoustics():
 def test_noise_and_the_silence_after_a_sound_hold_no_source(name):
     mics = array.load(name)
     sound = np.pad(plane_wave(mics, voice(1, 1), 16000, 40), ((0, 32000), (0, 0)))
-    assert azimuths(mics, diffuse_field(mics, 1)) == azimuths(mics, sound) == []
+    assert azimuths(mics, diffuse_field(mics, 2)) == azimuths(mics, sound) == []
