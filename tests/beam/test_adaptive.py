@@ -129,11 +129,13 @@ def test_it_stays_finite_and_recovers(mixture, fault, before):
     assert decibels(out[-96000:] - VOICE) < decibels(undisturbed - VOICE) + 2
 
 
-def test_the_largest_samples_leave_it_finite(mixture):
-    garbage = np.random.default_rng(0).choice([-9e11, 0, 9e11], (16000, 8))
-    assert np.isfinite(
-        process(RING, np.vstack([0 * garbage, garbage, 0 * garbage, mixture]), steer=40)[0]
-    ).all()
+@given(st.lists(st.tuples(st.sampled_from([0, 1e-20, 1e-9, 1, 3e4, 9e11]), st.integers(1, 9000))))
+def test_any_jump_in_level_leaves_it_finite(stretches):
+    rng = np.random.default_rng(0)
+    parts = [rng.uniform(-size, size, (count, 8)) for size, count in [*stretches, (0.1, 4000)]]
+    beam, steps = process(RING, np.vstack(parts), steer=40)
+    assert np.isfinite(beam).all()
+    assert np.isfinite([step.spectrum for step in steps]).all()
 
 
 def test_it_is_as_good_after_minutes_as_after_seconds(mixture):

@@ -108,7 +108,7 @@ class Adaptation:
         adapted, found, levels = _listen(dried, power, beam, self._age, waiting, *aim, *state)
         advice, self._memory = ground.listener(found, self._memory)
         self.observe(beam, adapted, found)
-        _finish(beam, adapted, levels, advice, self._age, self._steering, ground.among, *state)
+        _finish(beam, adapted, levels, found, advice, self._age, self._steering, ground.among, *state)
         self._age += len(beam)
 
     def _aim(self, look: Direction) -> None:
@@ -188,6 +188,7 @@ def _finish(
     beam: Spectrum,
     adapted: Real,
     levels: Real,
+    found: Real,
     advice: Real,
     age: int,
     steering: Real,
@@ -199,6 +200,7 @@ def _finish(
     state, bins = Canceller(*fields), min(BINS, beam.shape[1])
     gain, blend = np.empty(BINS, float32), np.empty(BINS, float32)
     for frame in range(len(beam)):
+        signs.spare_tones(found[:, frame], means, advice[:, frame])
         signs.spread(advice[GAIN, frame], gain)
         signs.spread(advice[BLEND, frame], blend)
         values, y = beam[frame].view(float32), adapted[frame]

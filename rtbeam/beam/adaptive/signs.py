@@ -17,9 +17,9 @@ BAND_OF_BIN = np.repeat(np.arange(BANDS), np.diff(EDGES))
 ADAPTED, FIXED, CHANGE, RAW, DRIED, ASIDE, UNLIKE, POWERS = range(8)
 # The fading means: of the adaptive beam, and of the dried microphones and the two remainders; its
 # level over seconds; and the noise in it as of the last block, with the two sums that give it.
-RECENT, RECENT_DRIED, RECENT_ASIDE, RECENT_UNLIKE, LEVEL, NOISE, NOISE_SUM, NOISE_COUNT, MEANS = (
-    range(9)
-)
+# Last, how often of late it held a tone from the look direction.
+RECENT, RECENT_DRIED, RECENT_ASIDE, RECENT_UNLIKE, LEVEL = range(5)
+NOISE, NOISE_SUM, NOISE_COUNT, TONAL, MEANS = range(5, 10)
 SIGNS = 13  # of which the last two say what a diffuse field would give
 
 
@@ -45,10 +45,10 @@ def spread(bands: Real, bins: Real) -> None:
 
 @inlined
 def _ratio(above: Real, below: Real, ratio: Real) -> None:
+    """Fill from 1e-7 to 1e4. The limit comes before the division, which could overflow."""
     for band in range(BANDS):
-        ratio[band] = min(
-            max(above[band] / (below[band] + float32(TINY)), float32(1e-7)), float32(1e4)
-        )
+        least = max(float32(1e-4) * above[band], float32(TINY))
+        ratio[band] = max(above[band] / max(below[band], least), float32(1e-7))
 
 
 @kernel
@@ -87,6 +87,21 @@ def note_noise(adapted: Real, masks: Real, means: Real) -> None:
         weight = (float32(1.02) - masks[band]) ** 2
         means[NOISE_SUM, band] = float32(0.99) * means[NOISE_SUM, band] + weight * adapted[band]
         means[NOISE_COUNT, band] = float32(0.99) * means[NOISE_COUNT, band] + weight
+
+
+@inlined
+def spare_tones(signs: Real, means: Real, advice: Real) -> None:
+    """Change a frame's gain and blend so that a tone from the look direction is kept.
+
+    Dereverberation removes any steady tone, and the network takes most for hum. So where that has
+    removed nearly all, and the fixed beam passes it unchanged, the output is the fixed beam.
+    """
+    for band in range(BANDS):
+        tonal = signs[5, band] < float32(0.25) and abs(signs[2, band] - float32(1)) < float32(0.25)
+        means[TONAL, band] += float32(0.05) * (float32(tonal) + float32(1e-9) - means[TONAL, band])
+        kept = min(max(float32(3) * means[TONAL, band] - float32(1.5), float32(0)), float32(1))
+        advice[0, band] += kept * (float32(1) - advice[0, band])
+        advice[1, band] -= kept * advice[1, band]
 
 
 @kernel
