@@ -18,10 +18,11 @@ from rtbeam.errors import RtbeamError
 from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind
 from rtbeam.locate.sectors import Sectors
 from rtbeam.outputs import check_distinct, staged
-from rtbeam.pipeline import Output, Steer
+from rtbeam.pipeline import Output
 from rtbeam.progress import Progress
 from rtbeam.run import Files, Sink, pipeline_for, run
 from rtbeam.scene import Scene, SceneSource, load_scene
+from rtbeam.steering import Steer
 from rtbeam.tracks import Sighting, Summary
 
 if TYPE_CHECKING:

@@ -1,10 +1,9 @@
 """The one pipeline: blocks of audio in; tracks, beam audio and levels out. No I/O, no clock."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,33 +13,21 @@ from rtbeam.array import MicArray
 from rtbeam.axes import Audio, Complex, Direction, Indices, Real, Spectra, Spectrum
 from rtbeam.beam.lane import History, Lane
 from rtbeam.beam.steered import DEFAULT_BEAM, BeamKind, SteeredBeam
-from rtbeam.directions import from_angles
 from rtbeam.errors import RtbeamError
 from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind, make_localiser
 from rtbeam.locate.scan import Scan
 from rtbeam.locate.sectors import Sector, Sectors, as_sectors
 from rtbeam.locate.tracker import Tracker
 from rtbeam.separation import PRE_ROLL_FRAMES, Separator
+from rtbeam.steering import Steer, Steering, check_steer
 from rtbeam.stft import Analysis, Framing
 from rtbeam.tracks import Piece, Report, Track
 
 FRAMES_PER_STEP = 5
-SNAP_CHORD = 0.24  # 14 degrees: an adaptive beam that is held this near a source centres on it
 MAX_SAMPLE = 1e12  # the power of anything larger overflows float32
 PIECE_VALUES = 1 << 16  # a long block is processed in pieces that stay in the processor's cache
 
 _NO_FRAMES, _NO_SAMPLES = np.zeros((0, 0), np.complex64), np.zeros(0, np.float32)
-
-
-@dataclass(frozen=True)
-class Lock:
-    """Follow the track with this id, from when it appears, and no other."""
-
-    id: int
-
-
-Steer: TypeAlias = float | Sequence[float] | Lock | None
-"""An azimuth or (azimuth, elevation) in degrees, or a lock; None follows the main source."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +41,7 @@ class Step(Report):
     """Both (mic,), over the step; full scale is 1."""
     look: Direction | None
     followed: int | None
-    """The id of the source that the beam last turned to."""
+    """The id of the source that the beam is on."""
     beam_spectrum: Complex | None
     """(bin,): the beam's latest frame."""
 
@@ -91,7 +78,6 @@ class Pipeline:
         self.array, self.speed = array, speed
         self.framing = framing = Framing.at(rate)
         self.beam = None if beam is None else SteeredBeam(beam, array, framing, speed)
-        self.steer(steer)
         self.localiser = make_localiser(localiser, array, framing, speed)
         self._step_samples = FRAMES_PER_STEP * framing.hop
         self.step_seconds = self._step_samples / rate
@@ -99,15 +85,20 @@ class Pipeline:
         self.ignore(ignore)
         self._analysis = Analysis(framing, len(array))
         self._history = History(array, framing, speed, 2 * PRE_ROLL_FRAMES if separate else 0)
-        self._lane = self.beam and Lane(self.beam, self._history)
+        self._lane = Lane(self.beam, self._history) if self.beam else None
+        self._steering = Steering(array, self._lane, self._tracker) if self._lane else None
+        self.steer(steer)
         self._each = each = (
             None if separate is None else SteeredBeam(separate, array, framing, speed)
         )
-        self._separator = each and Separator(each, self._history, self._tracker)
+        self._separator = Separator(each, self._history, self._tracker) if each else None
         self._frames, self._samples = _Batches(FRAMES_PER_STEP), _Batches(self._step_samples)
         self._columns: dict[int, Indices] = {}
         self._frames_done = self._samples_in = self._samples_out = 0
         self._flushed = False
+        self.shedding = False
+        """While this is set, the localiser rests and the last peaks stand, so that audio keeps up."""
+        self._latest = Scan(np.zeros(len(self.localiser.grid.directions), np.float32), [])
 
     @property
     def delay(self) -> float:
@@ -120,11 +111,7 @@ class Pipeline:
     @property
     def following(self) -> bool:
         """Whether the beam follows a source. A design with a single look never does."""
-        return (
-            isinstance(self._steer, Lock | None)
-            and self.beam is not None
-            and self.beam.is_steerable
-        )
+        return self._steering is not None and self._steering.following
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -139,16 +126,9 @@ class Pipeline:
 
     def steer(self, steer: Steer) -> None:
         """From the next frame on, hold a direction, follow one track, or follow the main source."""
-        if isinstance(steer, Lock):
-            if steer.id < 1:
-                raise RtbeamError(f"cannot lock to track {steer.id}; their ids count from 1")
-            if self.beam:
-                self.beam.check_steerable()
-        wanted = steer if isinstance(steer, Lock | None) else look_direction(steer)
-        if self.beam and isinstance(wanted, np.ndarray):
-            self.beam.steer(wanted)
-        self._steer: Direction | Lock | None = wanted
-        self._followed: int | None = None
+        wish = check_steer(steer)
+        if self._steering:
+            self._steering.wish(wish)
 
     def ignore(self, sectors: Sectors) -> None:
         """From the next step on, neither report nor follow what sounds in these sectors."""
@@ -202,7 +182,7 @@ class Pipeline:
         self._keep(spectra)
         self._samples_in += len(mics)
         frames, samples = self._frames.push(spectra), self._samples.push(mics)
-        scans = [] if frames is None else self.localiser.scan(frames)
+        scans = [] if frames is None else self._scan(frames)
         decisions = [self._decide(scan) for scan in scans]
         beamed, beam, pieces = self._listen()
         steps = []
@@ -217,6 +197,11 @@ class Pipeline:
                 )
         return Output(beam, steps, pieces)
 
+    def _scan(self, frames: Spectra) -> list[Scan]:
+        scans = [self._latest] * len(frames) if self.shedding else self.localiser.scan(frames)
+        self._latest = scans[-1]
+        return scans
+
     def _keep(self, spectra: Spectra) -> None:
         if self._lane or self._separator:
             adapts = any(beam and beam.adapts for beam in (self.beam, self._each))
@@ -226,29 +211,13 @@ class Pipeline:
         """Return the step's last frame and sources, and where the beam looked and at which."""
         self._frames_done += FRAMES_PER_STEP
         sources, end = self._tracker.update(scan.peaks), self._frames_done
-        decision = end, sources, self.beam.look if self.beam else None, self._followed
+        followed = self._steering.followed if self._steering else None
+        decision = end, sources, self.beam.look if self.beam else None, followed
         if self._separator:
             self._separator.update(sources, end)
-        if self._lane:
-            self._aim(self._lane, end)
+        if self._steering:
+            self._steering.update(sources, end)
         return decision
-
-    def _aim(self, lane: Lane, frame: int) -> None:
-        steer, tracker = self._steer, self._tracker
-        if not lane.beam.is_steerable:
-            return
-        if not isinstance(steer, np.ndarray):
-            number = steer.id if steer else tracker.main
-        elif lane.beam.adapts:  # it would take a talker just beside its look for interference
-            number = tracker.nearest(steer, SNAP_CHORD)
-        else:
-            if self._followed:
-                lane.advance(frame)
-                lane.beam.steer(steer)
-            number = self._followed = None
-        if number and (direction := tracker.direction(number)) is not None:
-            lane.follow(direction, frame)
-            self._followed = number
 
     def _listen(self) -> tuple[Spectrum, Audio, list[Piece]]:
         """Bring all beams up to date; return the main one's frames and samples, and the streams."""
@@ -259,17 +228,6 @@ class Pipeline:
         frames, samples = self._lane.take()
         self._samples_out += len(samples)
         return frames, samples, pieces
-
-
-def look_direction(steer: float | Sequence[float]) -> Direction:
-    """Return the unit vector for an azimuth or an (azimuth, elevation) in degrees."""
-    azimuth, *rest = np.atleast_1d(steer).tolist()
-    elevation = rest[0] if rest else 0.0
-    if len(rest) > 1 or not math.isfinite(azimuth) or not -90 <= elevation <= 90:
-        raise RtbeamError(
-            f"cannot steer to {steer}; give an azimuth and an elevation of -90 to 90, in degrees"
-        )
-    return from_angles(azimuth, elevation)
 
 
 def _levels(samples: Audio) -> tuple[Real, Real]:

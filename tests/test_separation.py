@@ -113,8 +113,9 @@ def test_a_second_run_replaces_the_first_as_a_whole_and_only_on_success(talk, tm
 
 
 @pytest.mark.parametrize("name", ["source-7.wav", "sources.json", "tracks.jsonl"])
-def test_a_file_of_the_user_with_one_of_its_names_is_never_replaced(talk, tmp_path, name):
-    (tmp_path / name).write_text("mine")
+@pytest.mark.parametrize("text", ["mine", "{}", '""', "[1]"])
+def test_a_file_of_the_user_with_one_of_its_names_is_never_replaced(talk, tmp_path, name, text):
+    (tmp_path / name).write_text(text)
     with pytest.raises(RtbeamError, match=name):
         offline.separate(talk, RING, tmp_path)
-    assert (tmp_path / name).read_text() == "mine"
+    assert (tmp_path / name).read_text() == text

@@ -18,6 +18,9 @@ class GeometryFile(Document):
     stream_channels: int | None = None
     rate: int | None = None
     front: tuple[float, float, float] | None = None
+    gains_db: tuple[float, ...] | None = None
+    delays: tuple[float, ...] | None = None
+    inverted: tuple[int, ...] | None = None
 
 
 def read_json(path: Path) -> MicArray:

@@ -43,6 +43,12 @@ class MicArray:
     """The hardware's own sample rate, at which its device is opened."""
     front: tuple[float, float, float] | None = None
     """The side to report where a line or a plane cannot tell two sides apart."""
+    gains_db: tuple[float, ...] | None = None
+    """Calibration: how much louder each microphone is than it should be."""
+    delays: tuple[float, ...] | None = None
+    """And how many seconds later."""
+    inverted: tuple[int, ...] | None = None
+    """And which microphones, counted from 1, have the wrong polarity."""
     description: str = ""
     file: Path | None = None
     design: Design | None = None

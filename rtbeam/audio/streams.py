@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from rtbeam.audio.recorder import recorder
-from rtbeam.audio.tracklog import track_log
+from rtbeam.audio.tracklog import STANDARD_OUTPUT, track_log
 from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError
 from rtbeam.outputs import Salvage, check_distinct, staged
@@ -65,13 +65,14 @@ def _earlier_results(folder: Path) -> list[Path]:
     """Return an earlier run's files, and refuse a folder in which others have their names."""
     if folder.exists() and not folder.is_dir():
         raise RtbeamError(f"{folder} is a file; the sources need a folder")
+    if folder == STANDARD_OUTPUT:
+        raise RtbeamError("the sources cannot go to standard output; name a folder")
     found = [path for path in folder.glob("*") if _OURS.fullmatch(path.name)]
     try:
-        listed = {
-            INDEX,
-            TRACKS,
-            *(row["file"] for row in json.loads((folder / INDEX).read_bytes())),
-        }
+        rows = json.loads((folder / INDEX).read_bytes())
+        listed = (
+            {INDEX, TRACKS, *(row["file"] for row in rows)} if isinstance(rows, list) else set()
+        )
     except (OSError, ValueError, LookupError, TypeError):
         listed = set()
     for path in found:

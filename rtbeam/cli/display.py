@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rtbeam.effect import Effect
+    from rtbeam.steering import Steer
     from rtbeam.tracks import Report, Sighting, Track
 
 
@@ -33,20 +34,28 @@ def sightings(name: object, found: "Sequence[Sighting]") -> str:
     return f"{name}: {len(found)} source{'s' * (len(found) > 1)}\n{table(header, rows)}"
 
 
-def effect(done: "Effect") -> str:
+def effect(done: "Effect", steer: "Steer") -> str:
     """Return where a beam looked, and what it gained."""
+    from rtbeam.steering import Lock
+
     if done.look is None:
-        return "the beam found nothing to follow, so this is the most central microphone"
+        cause = (
+            f"track {steer.id} never appeared" if isinstance(steer, Lock) else "nothing to follow"
+        )
+        return f"{cause}, so this is the most central microphone (20 dB down if the beam adapts)"
     azimuths = {s.id: s.azimuth for s in done.sightings}
     turns = [
         f"source {n} at azimuth {azimuths[n]:.0f} for {t:.1f} s" for n, t in done.followed.items()
     ]
-    did = "held azimuth {:g}, elevation {:g}".format(*done.look)
+    did = "looked to azimuth {:g}, elevation {:g}".format(*done.look)
     if turns:
         did = f"followed {', '.join(turns[:3])}" + f" and {len(turns) - 3} more" * (len(turns) > 3)
+    elif all(abs((azimuth - done.look[0] + 180) % 360 - 180) > 20 for azimuth in azimuths.values()):
+        did += ", where no source was found"
     if done.noise_reduction is None:
         return f"the beam {did}"
-    return f"the beam {did}\nEstimated noise reduction in the pauses: {done.noise_reduction:.1f} dB"
+    gain = f"Estimated noise reduction in the pauses: {done.noise_reduction:.1f} dB"
+    return f"the beam {did}\n{gain}"
 
 
 def moment(report: "Report") -> str:

@@ -76,7 +76,7 @@ def enhance(
     with display.progress(file) as progress:
         effect = offline.enhance(file, mics, out, plot=plot, progress=progress, **settings)
     print(display.sightings(file, effect.sightings))
-    print(f"{out}: {display.effect(effect)}")
+    print(f"{out}: {display.effect(effect, settings.get('steer'))}")
 
 
 def separate(

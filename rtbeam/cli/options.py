@@ -8,7 +8,7 @@ from rtbeam.errors import RtbeamError
 
 if TYPE_CHECKING:
     from rtbeam.array import MicArray
-    from rtbeam.pipeline import Lock
+    from rtbeam.steering import Lock
 
 ARRAY_HELP = "A preset, a shape, a geometry file or a design.npz; see `rtbeam arrays`."
 
@@ -69,7 +69,7 @@ def load_array(name: str, channels: str | None) -> "MicArray":
 
 
 def parse_steer(text: str | None) -> "tuple[float, ...] | Lock | None":
-    from rtbeam.pipeline import Lock
+    from rtbeam.steering import Lock
 
     try:
         if text and text.lower().startswith("track:"):

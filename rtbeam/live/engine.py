@@ -2,7 +2,7 @@
 
 from rtbeam.live.server import News, serve
 from rtbeam.live.session import Setup
-from rtbeam.pipeline import Steer
+from rtbeam.steering import Steer
 from rtbeam.workers import Worker
 
 

@@ -21,9 +21,10 @@ from rtbeam.errors import RtbeamError
 from rtbeam.live.playback import Playback
 from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind, make_localiser
 from rtbeam.locate.sectors import Sectors, as_sectors
-from rtbeam.pipeline import Output, Steer
+from rtbeam.pipeline import Output
 from rtbeam.run import Files, Sink, pipeline_for, run
 from rtbeam.scene import SceneSource, load_scene
+from rtbeam.steering import Steer
 from rtbeam.stft import Framing
 
 log = logging.getLogger(__name__)

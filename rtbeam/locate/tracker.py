@@ -28,6 +28,8 @@ BIRTH_SECONDS, HOLD_SECONDS = 0.07, 0.7
 TURN_SECONDS = 0.1  # how far such a track lags behind a moving source
 STRENGTH_SECONDS = 1.0  # over which sources are compared
 TAKEOVER = 1.5  # how much stronger a source must be to become the main one
+TURN_TAKING_SECONDS, OVERLAP = 1.2, (5.0, 1.0)  # after that long: how much, or after what silence
+HINT_CHANCE, HINT_SECONDS = 0.1, 2.5  # a voice too faint to report is still worth listening to
 LOYAL_SECONDS = 8.0  # that a silent talker stays the main source, if no other talks
 
 Vector = tuple[float, float, float]
@@ -39,6 +41,7 @@ class _Source:
     seen: Vector
     support: float = 0.0  # seconds of peaks, less the seconds without
     heard: float = 0.0  # seconds of peaks in all
+    lasted: float = 0.0  # seconds since its track last began
     silent: float = 0.0
     strength: float = 0.0
     speech: float = 0.0
@@ -67,7 +70,8 @@ class Tracker:
         axes = np.diag([1, 1, UPRIGHT]) if array.facing is None else array.span
         self._axes = np.pad(axes, ((0, 3 - len(axes)), (0, 0))).tolist()
         self._sources: list[_Source] = []
-        self._reported: list[_Source] = []
+        self._hint: Vector = (0, 0, 0)
+        self._hint_age = math.inf
         self._last_id = 0
         self._main: _Source | None = None
         self.ignored: Sequence[Sector] = ()
@@ -77,20 +81,25 @@ class Tracker:
         """The main source's id, even if it is silent: a voice before others, then the louder."""
         return self._main.id if self._main else None
 
+    @property
+    def hint(self) -> Direction | None:
+        """Where a voice may lately have been, if the main source is none."""
+        is_voice = self._main is not None and self._main.is_voice
+        return None if is_voice or self._hint_age > HINT_SECONDS else np.array(self._hint)
+
     def direction(self, id: int) -> Direction | None:
         """Return where a source is or last was, or None once it is forgotten."""
         return next((np.array(s.direction) for s in self._sources if s.id == id), None)
 
-    def nearest(self, direction: Direction, reach: float) -> int | None:
-        """Return the id of the nearest source that sounds within this chord of a direction."""
-        place = self._see(*direction.tolist())
-        gaps = [(math.dist(place, source.seen), source.id) for source in self._reported]
-        return min(gaps)[1] if gaps and min(gaps)[0] < reach else None
+    def ignores(self, direction: Sequence[float]) -> bool:
+        return any(sector.holds(*direction) for sector in self.ignored)
 
     def update(self, peaks: Sequence[Peak]) -> tuple[Track, ...]:
         """Take the next step's peaks and return the sources that sound, in order of id."""
+        self._hint_age += self._step
         for source in self._sources:
             source.silent += self._step
+            source.lasted = source.lasted + self._step if source.active else 0.0
             source.strength *= 1 - self._step / STRENGTH_SECONDS
         for source, peak in self._match(peaks):
             self._hear(source, peak)
@@ -99,7 +108,7 @@ class Tracker:
             source.active &= source.confidence is None and source.silent < HOLD_SECONDS
             if source.silent > MEMORY_SECONDS or not (source.id or source.support > 1e-9):
                 self._sources.remove(source)
-        active = self._reported = self._active()
+        active = self._active()
         self._choose_main(active)
         return tuple([self._track(source) for source in sorted(active, key=lambda s: s.id)])
 
@@ -140,6 +149,9 @@ class Tracker:
             pull = 0.6 if source.active else 1.0
             source.active, source.confidence = True, peak.confidence
         else:
+            faint = peak.chance > HINT_CHANCE and peak.speech > 0.5 and not self.ignores(peak[:3])
+            if faint and (self._hint_age > 0.5 or math.dist(peak[:3], self._hint) < GATE):
+                self._hint, self._hint_age = peak[:3], 0.0
             return
         x, y, z = source.direction
         x, y, z = x + pull * (peak.x - x), y + pull * (peak.y - y), z + pull * (peak.z - z)
@@ -149,11 +161,8 @@ class Tracker:
         source.silent, source.heard = 0.0, source.heard + step
         source.strength += peak.strength * step / STRENGTH_SECONDS
         source.speech += (peak.speech - source.speech) * step / min(source.heard, STRENGTH_SECONDS)
-        if source.active and not source.id and not self._is_ignored(source):
+        if source.active and not source.id and not self.ignores(source.direction):
             source.id = self._last_id = self._last_id + 1
-
-    def _is_ignored(self, source: _Source) -> bool:
-        return any(sector.holds(*source.direction) for sector in self.ignored)
 
     def _active(self) -> list[_Source]:
         """Return the strongest sources to report; of two that have met, the newer is dropped."""
@@ -163,21 +172,26 @@ class Tracker:
                 self._sources.remove(source)
             else:
                 kept.append(source)
-        kept = [s for s in kept if s.id and not (self.ignored and self._is_ignored(s))]
+        kept = [s for s in kept if s.id and not (self.ignored and self.ignores(s.direction))]
         return sorted(kept, key=lambda s: -s.strength)[:MAX_SOURCES]
 
     def _choose_main(self, active: list[_Source]) -> None:
+        main = self._main
+        if main and (main not in self._sources or self.ignores(main.direction)):
+            main = self._main = None
         if not active:
             return
-        main, best = self._main, next((s for s in active if s.is_voice), active[0])
-        if main is None or main not in self._sources or best.is_voice > main.is_voice:
+        best = next((source for source in active if source.is_voice), active[0])
+        if main is None or best.is_voice > main.is_voice:
             self._main = best
         elif best.is_voice < main.is_voice:
-            self._main = (
-                main if main.silent < LOYAL_SECONDS and not self._is_ignored(main) else best
-            )
-        elif main not in active or best.strength > TAKEOVER * main.strength:
-            self._main = best
+            self._main = main if main.silent < LOYAL_SECONDS else best
+        else:
+            # One who has just begun may be taking a turn; one who talks over the other is not.
+            takeover, pause = (TAKEOVER, 0.0) if best.lasted < TURN_TAKING_SECONDS else OVERLAP
+            gone = not main.active and main.silent > pause
+            if gone or best.strength > takeover * main.strength:
+                self._main = best
 
     def _track(self, source: _Source) -> Track:
         confidence = source.confidence

@@ -8,7 +8,8 @@ from scipy import signal
 from physics import decibels, hiss, plane_wave, towards
 from rtbeam import array
 from rtbeam.beam.adaptive import algebra
-from rtbeam.pipeline import Lock, Pipeline
+from rtbeam.pipeline import Pipeline
+from rtbeam.steering import Lock
 from running import process, render, voice
 
 RING, VOICE = array.load("ring8"), voice(1, 6)

@@ -49,7 +49,7 @@ def test_the_main_source_changes_only_for_a_clearly_stronger_one():
     feed(tracker, 2, {10: 0.3})
     feed(tracker, 5, {100: 0.35, 10: 0.3})
     np.testing.assert_allclose(tracker.direction(tracker.main), towards(10))
-    feed(tracker, 2, {100: 0.6, 10: 0.2})
+    feed(tracker, 2, {100: 1.5, 10: 0.2})
     np.testing.assert_allclose(tracker.direction(tracker.main), towards(100), atol=1e-12)
 
 

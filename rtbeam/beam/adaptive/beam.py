@@ -21,6 +21,7 @@ from rtbeam.jit import kernel
 from rtbeam.stft import Framing
 
 JUMP_CHORD = 0.3  # a turn any wider is to another source, of which nothing is known yet
+IDLE_GAIN = 0.1  # until there is something to listen to, all is noise
 GAIN, BLEND, MASK, ADVICE = range(4)
 
 Listener: TypeAlias = Callable[[Real, Real | None], tuple[Real, Real]]
@@ -85,7 +86,7 @@ class Adaptation:
     def apply(self, spectra: Spectra, dried: Dried) -> Spectrum:
         fading, beam, start = self._fixed.fading, self._fixed.apply(spectra), 0
         if self._fixed.look is None:
-            return beam
+            return beam * float32(IDLE_GAIN)
         if self._fixed.look is not self._look:
             self._aim(self._fixed.look)
         while start < len(beam):
@@ -108,7 +109,9 @@ class Adaptation:
         adapted, found, levels = _listen(dried, power, beam, self._age, waiting, *aim, *state)
         advice, self._memory = ground.listener(found, self._memory)
         self.observe(beam, adapted, found)
-        _finish(beam, adapted, levels, found, advice, self._age, self._steering, ground.among, *state)
+        _finish(
+            beam, adapted, levels, found, advice, self._age, self._steering, ground.among, *state
+        )
         self._age += len(beam)
 
     def _aim(self, look: Direction) -> None:

@@ -27,7 +27,7 @@ KEY = "rtbeam_universal_localiser"
 # The judge's verdicts: three chances as logits, and two corrections in units of these radians.
 CHANCE, CONFIDENCE, SPEECH, RISE, TURN, VERDICTS = range(6)
 RISE_UNIT, TURN_UNIT = 0.2, 0.1
-LEAST_CHANCE = 0.3  # below this no peak could keep a track alive
+LEAST_CHANCE = 0.1  # the tracker has no use for less
 
 
 class Description(Document):
