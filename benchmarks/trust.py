@@ -6,6 +6,7 @@ The recordings' folder holds array.json, and labels.csv with `file` and `azimuth
 import argparse
 import csv
 import json
+import logging
 import sys
 from pathlib import Path
 
@@ -68,13 +69,22 @@ def scenes(folder):
             print(f"confidence {stated:.2f}: {found:.2f} of {among.sum()} right")
 
 
+def dead(folder):
+    rows = []
+    for number, file in enumerate(sorted(folder.glob("ring8/locate/*.wav"))):
+        audio = soundfile.read(file, dtype="float32")[0] * (np.arange(8) != number % 8)
+        lines = lines_of(array.load(folder / "ring8/array.json"), audio)
+        rows.append(score.count_errors(lines, score.truth_of(file), len(audio) / 16000))
+    print(f"error on ring8 with one microphone dead: {score.locate_figures(rows)['error']:.3f}")
+
+
 def quiet():
     for name in "linear:2,0.05", "line4", "ring4", "ring8", "grid16", "tetrahedron:0.06":
         mics = array.load(name)
         sensor = np.random.default_rng(0).normal(0, 1e-3, (960000, len(mics)))
         minutes = {"silence": 0 * sensor, "sensor noise": sensor}
         minutes["diffuse noise"] = np.concatenate(
-            [diffuse_field(mics, 4, seed=n) for n in range(15)]
+            [diffuse_field(mics, 4, waves=150, seed=n) for n in range(15)]
         )
         shares = (
             f"{kind} {np.mean([bool(line['sources']) for line in lines_of(mics, audio)]):.2%}"
@@ -101,6 +111,8 @@ if __name__ == "__main__":
     parser.add_argument("--recordings", type=Path)
     args = parser.parse_args()
     scenes(args.scenes)
+    logging.disable(logging.WARNING)  # of the dead channels and the silence to come
+    dead(args.scenes)
     quiet()
     if args.recordings:
         recordings(args.recordings)

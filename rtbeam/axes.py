@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 Real: TypeAlias = NDArray[np.floating[Any]]
 Complex: TypeAlias = NDArray[np.complexfloating[Any, Any]]
 Indices: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
 
 Audio: TypeAlias = NDArray[np.float32]
 """(sample, channel), or (sample,) for one channel."""

@@ -1,6 +1,6 @@
 """The one pipeline: blocks of audio in; tracks, beam audio and levels out. No I/O, no clock."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from rtbeam.acoustics import SPEED_OF_SOUND, check_speed
 from rtbeam.array import MicArray
-from rtbeam.axes import Audio, Complex, Direction, Indices, Real, Spectra, Spectrum
+from rtbeam.axes import Audio, Complex, Direction, Indices, Mask, Real, Spectra, Spectrum
 from rtbeam.beam.lane import History, Lane
 from rtbeam.beam.steered import DEFAULT_BEAM, BeamKind, SteeredBeam
 from rtbeam.errors import RtbeamError
-from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind, make_localiser
-from rtbeam.locate.scan import Scan
+from rtbeam.health.monitor import MAX_SAMPLE, Fault, Monitor
+from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind, StandIn, make_localiser
+from rtbeam.locate.scan import Localiser, Scan
 from rtbeam.locate.sectors import Sector, Sectors, as_sectors
 from rtbeam.locate.tracker import Tracker
 from rtbeam.separation import PRE_ROLL_FRAMES, Separator
@@ -24,7 +25,7 @@ from rtbeam.stft import Analysis, Framing
 from rtbeam.tracks import Piece, Report, Track
 
 FRAMES_PER_STEP = 5
-MAX_SAMPLE = 1e12  # the power of anything larger overflows float32
+STEPS_PER_CHECK = 5  # of the channels' health
 PIECE_VALUES = 1 << 16  # a long block is processed in pieces that stay in the processor's cache
 
 _NO_FRAMES, _NO_SAMPLES = np.zeros((0, 0), np.complex64), np.zeros(0, np.float32)
@@ -93,11 +94,20 @@ class Pipeline:
         )
         self._separator = Separator(each, self._history, self._tracker) if each else None
         self._frames, self._samples = _Batches(FRAMES_PER_STEP), _Batches(self._step_samples)
+        self._monitor, self._checks = (
+            Monitor(array, rate, speed),
+            _Batches(STEPS_PER_CHECK * self._step_samples),
+        )
+        self._working, self._calibration = (
+            self._monitor.working,
+            array.calibration(framing.frequencies),
+        )
+        self._scanner: Localiser | StandIn = self.localiser
         self._columns: dict[int, Indices] = {}
         self._frames_done = self._samples_in = self._samples_out = 0
         self._flushed = False
         self.shedding = False
-        """While this is set, the localiser rests and the last peaks stand, so that audio keeps up."""
+        """While this is set the localiser rests and its last peaks stand, so audio keeps up."""
         self._latest = Scan(np.zeros(len(self.localiser.grid.directions), np.float32), [])
 
     @property
@@ -124,6 +134,12 @@ class Pipeline:
     def ignored(self) -> Sequence[Sector]:
         return self._tracker.ignored
 
+    @property
+    def faults(self) -> dict[int, Fault]:
+        """What is wrong now, by channel."""
+        numbers = self.array.channel_numbers
+        return {numbers[mic]: fault for mic, fault in self._monitor.faults.items()}
+
     def steer(self, steer: Steer) -> None:
         """From the next frame on, hold a direction, follow one track, or follow the main source."""
         wish = check_steer(steer)
@@ -140,9 +156,10 @@ class Pipeline:
             raise RtbeamError("this pipeline was flushed; make a new one for more audio")
         audio = self._admit(block)
         size = max(1, PIECE_VALUES // len(self.array) // self._step_samples) * self._step_samples
-        if len(audio) <= size:
-            return self._process(audio)
-        parts = [self._process(audio[at : at + size]) for at in range(0, len(audio), size)]
+        pieces = (audio[at : at + size] for at in range(0, len(audio) or 1, size))
+        parts = [part for piece in pieces for part in self._check(self._microphones(piece))]
+        if len(parts) == 1:
+            return parts[0]
         beam = np.concatenate([part.beam for part in parts])
         steps = [step for part in parts for step in part.steps]
         return Output(beam, steps, [piece for part in parts for piece in part.pieces])
@@ -150,10 +167,9 @@ class Pipeline:
     def flush(self) -> Output:
         """End the stream, and return the samples that make the beam as long as the input."""
         self._flushed = True
+        self._monitor.explain_silence()
         owed = self._samples_in - self._samples_out
-        self._keep(
-            self._analysis.push(np.zeros((2 * self.framing.hop, len(self.array)), np.float32))
-        )
+        self._keep(self._analyse(np.zeros((2 * self.framing.hop, len(self.array)), np.float32)))
         _, beam, pieces = self._listen()
         cut = [replace(p, audio=p.audio[: max(0, self._samples_in - p.start)]) for p in pieces]
         return Output(beam[: max(0, owed)], [], [piece for piece in cut if len(piece.audio)])
@@ -168,17 +184,45 @@ class Pipeline:
 
     def pick(self, audio: Audio) -> Audio:
         """Return the microphones, with any value that is not a number silenced."""
+        return _finite(self._microphones(audio))
+
+    def _microphones(self, audio: Audio) -> Audio:
         width = audio.shape[1]
         if width not in self._columns:
             self._columns[width] = self.array.columns(width)
-        mics = audio.T[self._columns[width]].T
-        if not abs(mics).max(initial=0) < MAX_SAMPLE:
-            mics[~(abs(mics) < MAX_SAMPLE)] = 0
-        return mics
+        return audio.T[self._columns[width]].T
 
-    def _process(self, audio: Audio) -> Output:
-        mics = self.pick(audio)
-        spectra, first = self._analysis.push(mics), self._history.end
+    def _check(self, mics: Audio) -> Iterator[Output]:
+        """Process the audio, in parts between the checks that change the microphones in use."""
+        before, start = self._samples_in, 0
+        end, windows = -self._checks.waiting, self._checks.push(mics)
+        for window in () if windows is None else windows:
+            end += len(window)
+            self._monitor.add(np.ascontiguousarray(window.T), (before + end) / self.framing.rate)
+            if self._monitor.working is not self._working:
+                yield self._process(_finite(mics[start:end]))
+                self._use(self._monitor.working)
+                start = end
+        yield self._process(_finite(mics[start:]))
+
+    def _use(self, working: Mask) -> None:
+        self._working = self._history.working = working
+        self._scanner = self.localiser
+        if not working.all():
+            self._scanner = StandIn(
+                self.array, working, self.framing, self.speed, self.localiser.grid
+            )
+
+    def _analyse(self, mics: Audio) -> Spectra:
+        spectra = self._analysis.push(mics)
+        if self._calibration is not None:
+            spectra *= self._calibration
+        if self._scanner is not self.localiser:
+            spectra[:, ~self._working] = 0
+        return spectra
+
+    def _process(self, mics: Audio) -> Output:
+        spectra, first = self._analyse(mics), self._history.end
         self._keep(spectra)
         self._samples_in += len(mics)
         frames, samples = self._frames.push(spectra), self._samples.push(mics)
@@ -198,7 +242,7 @@ class Pipeline:
         return Output(beam, steps, pieces)
 
     def _scan(self, frames: Spectra) -> list[Scan]:
-        scans = [self._latest] * len(frames) if self.shedding else self.localiser.scan(frames)
+        scans = [self._latest] * len(frames) if self.shedding else self._scanner.scan(frames)
         self._latest = scans[-1]
         return scans
 
@@ -228,6 +272,12 @@ class Pipeline:
         frames, samples = self._lane.take()
         self._samples_out += len(samples)
         return frames, samples, pieces
+
+
+def _finite(mics: Audio) -> Audio:
+    if abs(mics).max(initial=0) < MAX_SAMPLE:
+        return mics
+    return np.where(abs(mics) < MAX_SAMPLE, mics, np.float32(0))
 
 
 def _levels(samples: Audio) -> tuple[Real, Real]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from rtbeam.array.channels import format_channels
-from rtbeam.axes import Direction, Indices, Real
+from rtbeam.axes import Complex, Direction, Indices, Mask, Real
 from rtbeam.design import Design
 from rtbeam.directions import to_angles, unit
 from rtbeam.errors import RtbeamError
@@ -17,6 +17,7 @@ MIN_SPACING, MAX_APERTURE = 0.0005, 4.0
 # An array thinner than both of these counts as flat: its thickness is measuring error.
 FLAT_SHARE, FLAT_METRES = 0.05, 0.005
 SAME_PLACE_METRES = 0.0001
+MAX_GAIN_DB, MAX_DELAY = 40.0, 0.001  # of a calibration; a delay must be short beside a frame
 LEVEL_SLOPE = 0.2  # a line that rises less than this, about 12 degrees, counts as level
 _DEFAULT_FRONTS = np.eye(3)[::-1]
 _DECISIVE = 0.05  # the least share of a front vector that must point off the line or plane
@@ -64,6 +65,7 @@ class MicArray:
         object.__setattr__(self, "positions", positions)
         self._check_positions()
         self._check_channels()
+        self._check_calibration()
         object.__setattr__(self, "facing", self._find_facing())
 
     def __len__(self) -> int:
@@ -112,6 +114,39 @@ class MicArray:
     def sees_elevation(self) -> bool:
         """False for a level line, which observes only the angle to its axis."""
         return len(self.span) > 1 or abs(float(self.span[0, 2])) > LEVEL_SLOPE
+
+    @cached_property
+    def factors(self) -> Real:
+        """(mic,): what to multiply each microphone by, to undo its gain and its polarity."""
+        factors: Real = 10 ** (-np.array(self.gains_db or np.zeros(len(self))) / 20)
+        factors[[number - 1 for number in self.inverted or ()]] *= -1
+        return factors
+
+    def calibration(self, frequencies: Real) -> Complex | None:
+        """Return what to multiply the spectra (mic, bin) by, or None if that would do nothing."""
+        if not (self.gains_db or self.delays or self.inverted):
+            return None
+        delays = self.delays or np.zeros(len(self))
+        return np.asarray(
+            self.factors[:, None] * np.exp(2j * np.pi * np.outer(delays, frequencies)), np.complex64
+        )
+
+    def keep(self, kept: Mask, width: int | None = None) -> "MicArray":
+        """Return the array without some microphones. `width` is that of its stream."""
+        mics = np.flatnonzero(kept).tolist()
+        width = width or self.stream_layout()[0]
+        signs = np.flatnonzero(self.factors[mics] < 0) + 1
+        fewer = MicArray(
+            self.positions[mics],
+            self.name,
+            tuple((self.columns(width)[mics] + 1).tolist()),
+            width,
+            self.rate,
+            gains_db=self.gains_db and tuple(self.gains_db[mic] for mic in mics),
+            delays=self.delays and tuple(self.delays[mic] for mic in mics),
+            inverted=tuple(signs.tolist()) or None,
+        )
+        return replace(fewer, front=self.front) if fewer.shape == self.shape else fewer
 
     def far_apart(self, count: int, among: Indices | None = None) -> Indices:
         """Return up to `count` microphones, of all or of those given, that are spread evenly."""
@@ -210,6 +245,20 @@ class MicArray:
             )
         elif width is not None and max(channels) > width:
             raise RtbeamError(f'"{self.name}" sends {width} channels, so none is {max(channels)}')
+
+    def _check_calibration(self) -> None:
+        for key, values, most in (
+            ("gains_db", self.gains_db, MAX_GAIN_DB),
+            ("delays", self.delays, MAX_DELAY),
+        ):
+            if values and not (len(values) == len(self) and np.abs(values).max() <= most):
+                raise RtbeamError(
+                    f'"{key}" of "{self.name}" needs {len(self)} numbers from {-most:g} to {most:g}'
+                )
+        if not set(self.inverted or ()) <= set(range(1, len(self) + 1)):
+            raise RtbeamError(
+                f'"inverted" of "{self.name}" must list microphones from 1 to {len(self)}'
+            )
 
     def _find_facing(self) -> Direction | None:
         if len(self.span) == 3:

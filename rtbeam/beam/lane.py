@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from rtbeam.array import MicArray
-from rtbeam.axes import Audio, Direction, Spectra, Spectrum
+from rtbeam.axes import Audio, Direction, Mask, Spectra, Spectrum
 from rtbeam.beam.adaptive.beam import Adaptation, Ground
 from rtbeam.beam.adaptive.dereverb import Dereverberator, Dried
 from rtbeam.beam.adaptive.listener import TrainedListener
@@ -27,6 +27,8 @@ class History:
         self._parts: deque[tuple[int, Spectra, Dried | None]] = deque()
         self._dry = Dereverberator(array)
         self.end = 0
+        self.working: Mask = np.ones(len(array), bool)
+        """The microphones in use; the rest are silent."""
 
     @cached_property
     def ground(self) -> Ground:
@@ -38,7 +40,10 @@ class History:
         while self._parts and self._parts[0][0] + len(self._parts[0][1]) <= self.end - self._kept:
             self._parts.popleft()
         if len(spectra):
-            self._parts.append((self.end, spectra, self._dry(spectra) if dried else None))
+            made = self._dry(spectra) if dried else None
+            if made and not self.working.all():
+                made.power[:] /= self.working.mean()
+            self._parts.append((self.end, spectra, made))
             self.end += len(spectra)
 
     def between(self, start: int, end: int) -> Iterator[tuple[Spectra, Dried | None]]:
@@ -53,11 +58,15 @@ class Lane:
 
     def __init__(self, beam: SteeredBeam, history: History) -> None:
         self.beam, self.cursor, self._history = beam, 0, history
+        if np.array_equal(beam.working, history.working):
+            beam.working = history.working
         self._adaptation = Adaptation(beam, history.ground) if beam.adapts else None
         self._synthesis = Synthesis(history.framing)
         self._spectra: list[Spectrum] = []
 
     def advance(self, end: int) -> None:
+        if self.beam.working is not self._history.working:
+            self.beam.use(self._history.working)
         if not self.beam.adapts:
             self._adaptation = None
         elif self._adaptation is None:

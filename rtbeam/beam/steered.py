@@ -7,7 +7,7 @@ import numpy as np
 
 from rtbeam import acoustics
 from rtbeam.array import MicArray
-from rtbeam.axes import Complex, Direction, Spectra, Spectrum
+from rtbeam.axes import Complex, Direction, Mask, Real, Spectra, Spectrum
 from rtbeam.beam.designed import DesignedBank
 from rtbeam.beam.weights import Superdirective, WeightRule, delay_and_sum
 from rtbeam.design import Design, find_design, read_design, shipped_designs
@@ -37,8 +37,9 @@ class SteeredBeam:
         self._framing = framing
         self._fade_frames = round(FADE_SECONDS * framing.rate / framing.hop)
         self.look: Direction | None = None
-        self.weights: Complex = np.zeros((len(self._frequencies), len(array)), complex)
-        self.weights[:, np.linalg.norm(array.centred, axis=1).argmin()] = 1
+        self.working: Mask = np.ones(len(array), bool)
+        self._spare: WeightRule | None = None  # stands in while a microphone is out
+        self.weights: Complex = self._central()
         # Both are conj(weights) as (mic, bin). The filter in use is target + share * offset.
         self._target = self._offset = self.weights.T.astype(np.complex64, order="C")
         self._frames_left = 0
@@ -72,11 +73,22 @@ class SteeredBeam:
         """Whether this is only the start of an adaptive beam, which a `Lane` then adds."""
         if isinstance(rule, DesignedBank) and not self.is_steerable:
             self.look = rule.looks[0]
+        self._spare = self._make_spare()
         if self.look is None:
             self._weigh(np.array([1.0, 0, 0]))  # both compile now, before any audio waits
             _filter(self._target[None], self._target)
         else:
             self._turn(self._aim(self.look))
+
+    def use(self, working: Mask) -> None:
+        """Carry on with these microphones. A design needs all, so the fixed beam stands in."""
+        self.working = working
+        self._spare = self._make_spare()
+        if self.look is None:
+            self.weights = self._central()
+            self._target = self.weights.T.astype(np.complex64, order="C")
+        else:
+            self._turn(self.look)
 
     def check_steerable(self) -> None:
         if self.design and not self.is_steerable:
@@ -113,6 +125,10 @@ class SteeredBeam:
         steering = acoustics.steering_vector(
             positions, self._frequencies, direction, speed=self._speed
         )
+        if self._spare:
+            weights = np.zeros_like(steering)
+            weights[:, self.working] = self._spare(steering[:, self.working])
+            return steering, weights
         return steering, rule(direction, steering) if isinstance(rule, DesignedBank) else rule(
             steering
         )
@@ -126,14 +142,30 @@ class SteeredBeam:
         self._offset = (current - self._target).astype(np.complex64)
         self._frames_left = self._fade_frames if self._running else 0
 
+    def _central(self) -> Complex:
+        weights = np.zeros((len(self._frequencies), len(self._array)), complex)
+        radii = np.linalg.norm(self._array.centred, axis=1)
+        weights[:, np.where(self.working, radii, np.inf).argmin()] = 1
+        return weights
+
+    def _make_spare(self) -> WeightRule | None:
+        if self.working.all():
+            return None
+        if self._rule is delay_and_sum:
+            return delay_and_sum
+        return self._superdirective(self._array.centred[self.working])
+
+    def _superdirective(self, positions: Real) -> WeightRule:
+        return Superdirective(
+            acoustics.diffuse_coherence(positions, self._frequencies, speed=self._speed)
+        )
+
     def _make_rule(self, kind: BeamKind) -> WeightRule | DesignedBank:
         array, frequencies, speed = self._array, self._frequencies, self._speed
         if kind == "delay-and-sum":
             return delay_and_sum
         if kind in ("fixed", "adaptive"):
-            return Superdirective(
-                acoustics.diffuse_coherence(array.centred, frequencies, speed=speed)
-            )
+            return self._superdirective(array.centred)
         return DesignedBank(design_named(kind), array, frequencies, speed)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rtbeam.cli import designing, files, lists, realtime
+from rtbeam.cli import checking, designing, files, lists, realtime
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
@@ -14,6 +14,7 @@ for command in (
     files.enhance,
     files.separate,
     realtime.live,
+    checking.check,
     files.simulate,
     designing.design,
     designing.train,

@@ -4,13 +4,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
+
 from rtbeam.array import MicArray
+from rtbeam.axes import Mask, Spectra
 from rtbeam.documents import is_name
 from rtbeam.errors import unknown
 from rtbeam.locate import model
+from rtbeam.locate.grid import Grid
 from rtbeam.locate.learned import LearnedLocaliser
 from rtbeam.locate.music import NormMusic
-from rtbeam.locate.scan import Localiser
+from rtbeam.locate.scan import Localiser, Scan
 from rtbeam.locate.srp import SrpPhat
 from rtbeam.locate.universal import localiser as universal
 from rtbeam.networks import Network
@@ -44,3 +48,24 @@ def make_localiser(
     if network.key == universal.KEY:
         return universal.UniversalLocaliser(network, array, framing, speed)
     return LearnedLocaliser(model.from_network(network), array, framing, speed)
+
+
+class StandIn:
+    """The default localiser on some of an array's microphones, scanning another's grid."""
+
+    def __init__(
+        self, array: MicArray, working: Mask, framing: Framing, speed: float, grid: Grid
+    ) -> None:
+        network = Network(model.shipped_models()[DEFAULT_LOCALISER], universal.KEY)
+        self._localiser = universal.UniversalLocaliser(
+            network, array.keep(working), framing, speed, grid
+        )
+        self._array, self._mics = array, np.flatnonzero(working)
+
+    def scan(self, spectra: Spectra) -> list[Scan]:
+        scans = self._localiser.scan(np.ascontiguousarray(spectra[:, :, self._mics]))
+        for scan in scans:  # fewer microphones may face another way
+            for index, peak in enumerate(scan.peaks):
+                x, y, z = self._array.fold(np.array(peak[:3])).tolist()
+                scan.peaks[index] = peak._replace(x=x, y=y, z=z)
+        return scans

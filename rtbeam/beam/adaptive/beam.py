@@ -77,6 +77,7 @@ class Adaptation:
     def __init__(self, fixed: SteeredBeam, ground: Ground) -> None:
         self._fixed, self._ground = fixed, ground
         self._look: Direction | None = None
+        self._working = fixed.working
         # These are set with the first look.
         self._filters: Real
         self._steering: Real
@@ -87,6 +88,8 @@ class Adaptation:
         fading, beam, start = self._fixed.fading, self._fixed.apply(spectra), 0
         if self._fixed.look is None:
             return beam * float32(IDLE_GAIN)
+        if self._fixed.working is not self._working:
+            self._look, self._working = None, self._fixed.working
         if self._fixed.look is not self._look:
             self._aim(self._fixed.look)
         while start < len(beam):
@@ -117,7 +120,7 @@ class Adaptation:
     def _aim(self, look: Direction) -> None:
         ground, before = self._ground, self._look
         wave, self._filters = ground.wave(look), planar(self._fixed.filters, BINS)
-        steering = planar(wave.T[ground.mics], BINS)
+        steering = planar((wave * self._working).T[ground.mics], BINS)
         if before is None or np.linalg.norm(ground.array.span @ (look - before)) > JUMP_CHORD:
             self._state, self._means = Canceller.blank(steering), np.zeros((MEANS, BANDS), float32)
             self._age, self._memory = 0, None
@@ -147,7 +150,7 @@ def _listen(
     levels, row = np.empty((frames, BANDS), float32), np.empty((SIGNS, BANDS), float32)
     power, bands = np.empty((POWERS, BINS), float32), np.empty((POWERS, BANDS), float32)
     plain, summed = np.zeros((2, BINS), float32), np.empty((2, BINS), float32)
-    share = 1 / len(mics)
+    share = 1 / max(1, steering[:, 0, 0].sum())  # a microphone that is out has zeros there
     for frame in range(frames):
         x, y, (half, odd) = dried[frame], adapted[frame], divmod((age + frame) % BLOCK, 2)
         split(fixed[frame], bins, plain)

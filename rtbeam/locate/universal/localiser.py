@@ -57,9 +57,16 @@ class Witness:
 class UniversalLocaliser:
     """The network's one graph holds the voter and the judge, and `judging` picks between them."""
 
-    def __init__(self, network: Network, array: MicArray, framing: Framing, speed: float) -> None:
+    def __init__(
+        self,
+        network: Network,
+        array: MicArray,
+        framing: Framing,
+        speed: float,
+        grid: Grid | None = None,
+    ) -> None:
         self.file: Path | None = network.file
-        self.grid, self._layout = Grid(array), lay_out(array, framing, speed)
+        self.grid, self._layout = grid or Grid(array), lay_out(array, framing, speed)
         self._network = network
         self._memory = np.zeros((1, SLOTS, network.description(Description).memory), np.float32)
         self._no_cues, self._no_clues = np.zeros((CUES, 0), "f"), np.zeros((0, SLOTS, CLUES), "f")

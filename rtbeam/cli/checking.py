@@ -1,0 +1,86 @@
+"""The command that tests an array."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from rtbeam.cli import options
+from rtbeam.errors import RtbeamError
+
+if TYPE_CHECKING:
+    from rtbeam.audio.source import Source
+    from rtbeam.axes import Audio
+
+DEVICE_SECONDS, MOST_SECONDS = 16.0, 60.0
+# What to ask for, by the share of the time that has passed.
+PROMPTS = {0.0: "Talk or clap a metre away, from three places around the array in turn."}
+GUIDED_PROMPTS = {
+    0.0: "Talk or clap a metre IN FRONT of the array, level with it.",
+    0.45: "Now do the same on the array's own LEFT: on your right, as you face it.",
+}
+
+
+def check(
+    array: options.Array,
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A recording.")] = None,
+    device: Annotated[str | None, typer.Option(metavar="NAME", help="Or an input device.")] = None,
+    guided: Annotated[
+        bool,
+        typer.Option(
+            "--guided", help="With a sound in front, then on the left: finds a turn or a mirror."
+        ),
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="JSON", help="For the corrected and calibrated array.")
+    ] = None,
+    seconds: options.Seconds = None,
+    channels: options.Channels = None,
+    rate: options.Rate = None,
+    speed: options.Speed = None,
+) -> None:
+    """Test an array's channels, gains, order and scale, and save a corrected file."""
+    from rtbeam.array import to_json
+    from rtbeam.audio.file import FileSource
+    from rtbeam.audio.microphone import DeviceSource
+    from rtbeam.health.survey import survey
+    from rtbeam.outputs import check_distinct, write_together
+    from rtbeam.run import check_seconds
+
+    if (file is None) == (device is None):
+        raise RtbeamError("give a recording or --device, and only one of them")
+    if out and out.suffix.lower() != ".json":
+        raise RtbeamError(f"{out} must end in .json")
+    check_seconds(seconds)
+    mics = options.load_array(array, channels)
+    source: Source = FileSource(file) if file else DeviceSource(device or "", mics, rate)
+    mics.columns(source.channels, source.name)
+    check_distinct([out], [*source.files, mics.file])
+    length = min(seconds or (MOST_SECONDS if file else DEVICE_SECONDS), MOST_SECONDS)
+    audio = _take(source, length, {} if file else GUIDED_PROMPTS if guided else PROMPTS)
+    found = survey(audio, source.rate, mics, guided=guided, **options.given(speed=speed))
+    count = len(found.problems)
+    print(f"{source.name}, as {mics.name}: {count or 'no'} problem{'s' * (count > 1)}")
+    for mark, lines in ("!", found.problems), ("-", found.notes):
+        for line in lines:
+            print(f"{mark} {line}")
+    if out:
+        write_together(out.parent, {out.name: f"{to_json(found.array)}\n".encode()})
+        print(f"Written to {out}; use it with --array {out}")
+    raise typer.Exit(int(count > 0))
+
+
+def _take(source: "Source", seconds: float, prompts: dict[float, str]) -> "Audio":
+    import numpy as np
+
+    wanted, blocks, taken, due = round(seconds * source.rate), [], 0, dict(prompts)
+    with closing(source.blocks()) as stream:
+        for block in stream:
+            blocks.append(block)
+            taken += len(block)
+            for share in [share for share in due if share * wanted < taken]:
+                typer.echo(due.pop(share), err=True)
+            if taken >= wanted:
+                break
+    return np.concatenate(blocks)[:wanted]

@@ -1,0 +1,55 @@
+"""When a sound reaches each microphone, measured without trusting the geometry."""
+
+import numpy as np
+from scipy import fft
+
+from rtbeam.axes import Audio, Real
+from rtbeam.locate.phat import HIGH_HZ, LOW_HZ, RISE, STEADY_VOTE, TINY
+from rtbeam.stft import Analysis, Framing
+
+LAGS_A_SECOND = 128_000
+MOST_REFERENCES = 6  # microphones against which all are timed
+
+
+def arrivals(audio: Audio, rate: int, longest: float) -> tuple[Real, float, float]:
+    """Return how early the clearest sound in some audio is at each microphone, in seconds.
+
+    Also return how clear it is, from 0 to 1, and by how many seconds the pairs disagree. Delays
+    are sought up to `longest` seconds.
+    """
+    framing, mics = Framing.at(rate), audio.shape[1]
+    band = (framing.frequencies > LOW_HZ) & (framing.frequencies < min(HIGH_HZ, 0.47 * rate))
+    spectra = Analysis(framing, mics).push(audio)[3:] * band
+    power = (abs(spectra) ** 2).mean(axis=1)
+    # As in SRP-PHAT, a bin counts by how far it rises over the past; here that is 32 ms ago.
+    earlier = np.vstack([power[:4], power[:-4]])[: len(power)]
+    floor = power + 1e-4 * power.max(initial=0) + TINY
+    votes = (STEADY_VOTE * power + (power - RISE * earlier).clip(0)) / floor
+    phases = spectra / (abs(spectra) + TINY)
+    references = np.linspace(0, mics - 1, min(mics, MOST_REFERENCES)).astype(int)
+    cross = np.einsum("tmb,trb->mrb", phases * votes[:, None], phases[:, references].conj())
+    size = framing.frame * (LAGS_A_SECOND // rate + 1)
+    step = framing.frame / size / rate
+    reach = min(int(longest / step) + 2, size // 2 - 1)
+    lags = np.arange(-reach, reach + 1)
+    correlations = fft.irfft(cross, size)[..., -lags] * size / 2 / (votes.sum() + TINY)
+    top = correlations[..., 1:-1].argmax(axis=-1, keepdims=True)
+    before, peak, after = (np.take_along_axis(correlations, top + n, -1)[..., 0] for n in range(3))
+    between = 0.5 * (before - after) / np.minimum(before - 2 * peak + after, -TINY)
+    leads = (lags[top[..., 0] + 1] + between.clip(-1, 1)) * step
+    leads -= np.median(leads - leads[:, :1], axis=0)
+    agreed = np.median(leads, axis=1)
+    others = np.arange(mics)[:, None] != references
+    spread = float(np.sqrt(np.mean((leads - agreed[:, None]) ** 2)))
+    return agreed - agreed.mean(), float(peak[others].mean()), spread
+
+
+def misfit(leads: Real, positions: Real) -> Real:
+    """Return the part of leads (..., mic) that no plane wave across these positions explains."""
+    return np.asarray(leads @ unexplained(positions))
+
+
+def unexplained(positions: Real) -> Real:
+    """Return the projection (mic, mic) onto what neither a common delay nor a plane wave gives."""
+    columns = np.column_stack([np.ones(len(positions)), positions])
+    return np.asarray(np.eye(len(positions)) - columns @ np.linalg.pinv(columns))
