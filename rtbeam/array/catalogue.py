@@ -4,9 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rtbeam.array import shapes
-from rtbeam.array.files import of_design, read_json
+from rtbeam.array.files import of_design, read
 from rtbeam.array.geometry import MicArray
 from rtbeam.array.presets import PRESETS
+from rtbeam.array.units import parse_unit
 from rtbeam.design import find_design, read_design, shipped_designs
 from rtbeam.documents import is_name
 from rtbeam.errors import RtbeamError, unknown
@@ -33,8 +34,23 @@ _BUILDERS: dict[str, Callable[..., MicArray]] = {
 SHAPES = {form.partition(":")[0]: form for form in _BUILDERS}
 
 
-def load(name: str | Path | MicArray, *, folder: Path = Path()) -> MicArray:
-    """Return a preset, a shape such as "circular:8,0.05", or a geometry or design in `folder`."""
+def load(
+    name: str | Path | MicArray, *, folder: Path = Path(), unit: str | None = None
+) -> MicArray:
+    """Return a preset, a shape such as "circular:8,0.05", or a geometry or design in `folder`.
+
+    `unit` is that of a geometry file which states none: "m", "cm", "mm" or "in".
+    """
+    unit = None if unit is None else parse_unit(unit)
+    found = _find(name, folder)
+    if isinstance(found, Path):
+        return read(found, unit)
+    if unit not in (None, "m"):
+        raise RtbeamError(f'"{found.name}" is in metres; --unit is for geometry files')
+    return found
+
+
+def _find(name: str | Path | MicArray, folder: Path) -> MicArray | Path:
     if isinstance(name, MicArray):
         return name
     if isinstance(name, str):
@@ -49,7 +65,7 @@ def load(name: str | Path | MicArray, *, folder: Path = Path()) -> MicArray:
             raise unknown("shape", kind, SHAPES)
     if path := find_design(name, folder):
         return of_design(read_design(path))
-    return read_json(folder / name)
+    return folder / name
 
 
 def _shape(name: str, form: str, numbers: str) -> MicArray:

@@ -1,13 +1,23 @@
-"""The JSON geometry file."""
+"""The geometry file: its keys, whichever format they are read from, and its JSON."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from rtbeam.array.geometry import MicArray
+from pydantic import model_validator
+
+from rtbeam.array.geometry import MicArray, check_count
+from rtbeam.array.readers import READERS
+from rtbeam.array.units import doubt_of_metres, parse_unit, to_metres
 from rtbeam.design import Design
-from rtbeam.documents import Document
+from rtbeam.documents import MAX_BYTES, Document, read_limited
 from rtbeam.errors import RtbeamError
+
+# BTK, the toolkit for distant speech recognition, keeps its other settings beside the positions.
+_BTK_POSITIONS = "microphone_positions"
+_BTK_SETTINGS = "array_type", "target", "noises", "beamformer", "postfilter"
 
 
 class GeometryFile(Document):
@@ -23,14 +33,38 @@ class GeometryFile(Document):
     inverted: tuple[int, ...] | None = None
 
 
-def read_json(path: Path) -> MicArray:
-    return _array(GeometryFile.read_json(path), path)
+class UserFile(GeometryFile):
+    """A geometry file as users bring it: in any unit, and with two or three coordinates."""
+
+    unit: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _respell(cls, data: dict[str, Any]) -> dict[str, Any]:
+        if _BTK_POSITIONS in data and "positions" not in data:
+            data = {key: value for key, value in data.items() if key not in _BTK_SETTINGS}
+            data["positions"] = data.pop(_BTK_POSITIONS)
+        if not isinstance(points := data.get("positions"), list):
+            return data
+        points = [_listed(point, number) for number, point in enumerate(points, 1)]
+        if all(isinstance(point, list | tuple) and len(point) == 2 for point in points):
+            points = [[*point, 0] for point in points]
+        return data | {"positions": points}
+
+
+def read(path: Path, unit: str | None = None) -> MicArray:
+    """Return the array of a file in the format that its suffix names."""
+    keys = _keys(path)
+    with _blaming(path):
+        check_count(len(keys.positions), keys.name or path.stem)
+        positions = to_metres(keys.positions, parse_unit(keys.unit) if keys.unit else None, unit)
+    return _array(keys, path, positions=positions)
 
 
 def of_design(design: Design) -> MicArray:
     """Return a design's array, whose default beam is that design."""
     keys = design.array | {"positions": design.positions.tolist()}
-    return _array(GeometryFile.parse(keys, design.name), design.file, design)
+    return _array(GeometryFile.parse(keys, design.name), design.file, design=design)
 
 
 def describe(array: MicArray) -> dict[str, Any]:
@@ -43,14 +77,49 @@ def to_json(array: MicArray) -> str:
     """Return the geometry file of an array, with a line for each key and each microphone."""
     rows = (array.positions.round(9) + 0.0).tolist()
     texts = {key: json.dumps(value) for key, value in describe(array).items()}
+    if doubt_of_metres(rows):
+        texts["unit"] = '"m"'
     texts["positions"] = "[\n" + ",\n".join(f"    {row}" for row in rows) + "\n  ]"
     return "{\n" + ",\n".join(f'  "{key}": {text}' for key, text in texts.items()) + "\n}"
 
 
-def _array(keys: GeometryFile, path: Path | None, design: Design | None = None) -> MicArray:
-    fields = keys.model_dump(exclude={"format_version"})
+def _keys(path: Path) -> UserFile:
+    suffix = path.suffix.lower()
+    if suffix in (".json", ""):
+        return UserFile.read_json(path)
+    if suffix not in READERS:
+        raise RtbeamError(
+            f"{path}: geometry is not read from {suffix} files; "
+            f"save it as one of .json, {', '.join(READERS)}"
+        )
+    contents = read_limited(path, MAX_BYTES)
+    with _blaming(path):
+        keys = READERS[suffix](contents)
+    return UserFile.parse(keys, path)
+
+
+def _listed(point: object, number: int) -> object:
+    """Return a position written as {"x": ..., "y": ...} as a list."""
+    if not isinstance(point, dict):
+        return point
+    if unread := [key for key in point if key.lower() not in ("x", "y", "z", "name")]:
+        raise ValueError(f'position {number} has "{unread[0]}"; give only x, y, z and a name')
+    axes = {key.lower(): value for key, value in point.items()}
+    if not {"x", "y"} <= axes.keys():
+        raise ValueError(f"position {number} needs both x and y")
+    return [axes[axis] for axis in "xyz" if axis in axes]
+
+
+def _array(keys: GeometryFile, path: Path | None, **changes: Any) -> MicArray:
+    fields = keys.model_dump(exclude={"format_version", "unit"}) | changes
     fields["name"] = fields["name"] or (path.stem if path else "array")
+    with _blaming(path):
+        return MicArray(**fields, file=path)
+
+
+@contextmanager
+def _blaming(path: Path | None) -> Iterator[None]:
     try:
-        return MicArray(**fields, file=path, design=design)
+        yield
     except RtbeamError as error:
         raise RtbeamError(f"{path}: {error}") from None

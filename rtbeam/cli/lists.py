@@ -30,13 +30,18 @@ def devices() -> None:
 def arrays(
     name: Annotated[str | None, typer.Argument(metavar="[ARRAY]", help=options.ARRAY_HELP)] = None,
     json: Annotated[bool, typer.Option("--json", help="Print a geometry file.")] = False,
+    unit: Annotated[
+        str | None,
+        typer.Option(metavar="m|cm|mm|in", help="The unit of a geometry file that states none."),
+    ] = None,
 ) -> None:
     """List the presets, or show an array as it is understood."""
     from rtbeam import array
     from rtbeam.array.catalogue import SHAPES
     from rtbeam.design import shipped_designs
 
-    chosen = [*map(array.load, [*array.PRESETS, *shipped_designs()] if name is None else [name])]
+    names = [*array.PRESETS, *shipped_designs()] if name is None else [name]
+    chosen = [array.load(each, unit=unit) for each in names]
     if json:
         texts = ",\n".join(map(array.to_json, chosen))
         print(texts if name else f"[\n{texts}\n]")

@@ -1,0 +1,141 @@
+"""Positions as CSV or text: a row for each microphone."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from rtbeam.array.readers.cells import SPACES, Number, Row, split
+from rtbeam.array.readers.columns import Columns, by_content, by_headings, upright, words
+from rtbeam.array.readers.text import decode
+from rtbeam.array.units import SPELLINGS, parse_unit
+from rtbeam.errors import RtbeamError
+
+_NUMBERED = r"(?: (?:no|nr|number|id|index))?"
+_CHANNEL = rf"(?:channel|chan|ch){_NUMBERED}"
+_INDEX = rf"(?:mic|microphone|name|label|id|index|no|nr|number|){_NUMBERED}"
+_UNIT_LINE = re.compile(r"units? (\w+)")
+_SUMMARY = re.compile(r"(?:grand |sub)?totals?|sum|mean|average")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+def read_table(contents: bytes) -> dict[str, Any]:
+    rows, delimiter = split(decode(contents))
+    rows = upright(rows, delimiter)
+    columns, body = _find_body(rows, delimiter)
+    units = {*columns.units, *_stated_units(rows)}
+    mics = []
+    for row in body:
+        if named := _only_units(row):
+            units |= named
+        elif _is_microphone(row, columns, delimiter):
+            mics.append(row)
+    points = [[_coordinate(row, at) for at in columns.axes] for row in mics]
+    _check_decimal_marks(mics, points)
+    _check_order(mics, columns)
+    units |= {number.unit for point in points for number in point if number.unit}
+    units |= {parse_unit(r.cell(at)) for at in columns.named("units?") for r in mics if r.cell(at)}
+    if len(units) > 1:
+        raise RtbeamError(f"it mixes {' and '.join(sorted(units))}; give all positions in one unit")
+    return {
+        "positions": [[number.value for number in point] for point in points],
+        "unit": min(units, default=None),
+        "channels": _channels(mics, columns),
+    }
+
+
+def _find_body(rows: list[Row], delimiter: str) -> tuple[Columns, list[Row]]:
+    """Return the columns, and the rows below the title and the header."""
+    starts = [at for at, row in enumerate(rows) if row.is_data]
+    if not starts:
+        raise RtbeamError("it has no positions; give x, y and perhaps z on a line per microphone")
+    # A header proper may follow a title with numbers in it; one in a comment tops all the data.
+    proper = [at for at in range(starts[-1]) if not rows[at].is_comment and not rows[at].numbers]
+    commented = [at for at in reversed(range(starts[0])) if rows[at].is_comment]
+    for at in proper + commented:
+        data = [rows[start] for start in starts if start > at]
+        if columns := by_headings(rows[at], data, delimiter):
+            return columns, rows[at + 1 :]
+    data = [rows[start] for start in starts]
+    return by_content(rows[: starts[0]], data, delimiter), rows[starts[0] :]
+
+
+def _stated_units(rows: Sequence[Row]) -> set[str]:
+    """Return the units of lines such as "# unit: mm". A unit in a sentence may mean anything."""
+    matches = (_UNIT_LINE.fullmatch(words(" ".join(row.cells))) for row in rows)
+    return {parse_unit(match[1]) for match in matches if match and not match[1].isdigit()}
+
+
+def _only_units(row: Row) -> set[str]:
+    names = [name for name in map(words, row.cells) if name]
+    return {SPELLINGS[name] for name in names} if set(names) <= SPELLINGS.keys() else set()
+
+
+def _is_microphone(row: Row, columns: Columns, delimiter: str) -> bool:
+    """Tell a row that must hold a position from a comment, a note or a repeated header."""
+    if row.is_comment or tuple(map(words, row.cells)) == columns.headings:
+        return False
+    if any(_SUMMARY.fullmatch(words(cell)) for cell in row.cells[: min(columns.axes)]):
+        raise row.fault("sums up the others and is no microphone; remove it")
+    text = " ".join(row.cells)
+    is_sentence = (delimiter == SPACES or len(row.cells) == 1) and not row.numbers
+    return not (is_sentence and len(re.findall(r"[^\W\d]{2,}", text)) > 1)
+
+
+def _coordinate(row: Row, column: int) -> Number:
+    if column not in row.numbers:
+        found = f'"{row.cell(column):.40}"' if row.cell(column) else "nothing"
+        raise row.fault(
+            f"has {found} in column {column + 1}, where a coordinate belongs; give a number, "
+            "or begin a line that is no microphone with #"
+        )
+    return row.numbers[column]
+
+
+def _check_decimal_marks(mics: Sequence[Row], points: Sequence[Sequence[Number]]) -> None:
+    """Refuse a point or a comma that may group thousands."""
+    cells = [(row, n.digits) for row, point in zip(mics, points, strict=True) for n in point]
+    has_hundreds = any(re.fullmatch(r"[-+]?\d{3,}", digits) for _, digits in cells)
+    for mark, other in (".,", ",."):
+        marked = [(row, digits) for row, digits in cells if mark in digits]
+        is_odd = has_hundreds or any(other in digits for _, digits in cells)
+        if marked and is_odd and all(_GROUPED.fullmatch(digits) for _, digits in marked):
+            row, digits = marked[0]
+            raise row.fault(
+                f'has {digits}, where "{mark}" may mark decimals or thousands; '
+                "write it without grouping, or with a fourth decimal"
+            )
+
+
+def _check_order(mics: Sequence[Row], columns: Columns) -> None:
+    """Refuse an index that contradicts the order of the rows, unless channels settle it."""
+    if columns.named(_CHANNEL):
+        return
+    for at in columns.named(_INDEX) if columns.headings else range(min(columns.axes)):
+        labels = [m for row in mics if (m := re.fullmatch(r"(\D*)(\d{1,3})", row.cell(at)))]
+        if len(labels) < len(mics) or len({label[1] for label in labels}) != 1:
+            continue
+        numbers = [int(label[2]) for label in labels]
+        for index, row in enumerate(mics):
+            if numbers[index] in numbers[:index]:
+                raise row.fault(
+                    f'repeats the label "{row.cell(at)}", so this is not one array; '
+                    "keep one row for each microphone, with a label of its own"
+                )
+        if numbers != sorted(numbers):
+            raise RtbeamError(
+                f"column {at + 1} numbers the microphones in another order than the rows; "
+                'sort the rows, or give the channels in a column headed "channel"'
+            )
+
+
+def _channels(mics: Sequence[Row], columns: Columns) -> list[int] | None:
+    if not (named := columns.named(_CHANNEL)):
+        return None
+    channels = []
+    for row in mics:
+        if not (match := re.fullmatch(r"[A-Za-z ]*(\d{1,3})(?:[.,]0+)?", row.cell(named[0]))):
+            raise row.fault(f'has the channel "{row.cell(named[0]):.40}"; give a whole number')
+        channels.append(int(match[1]))
+    if 0 in channels:
+        channels = [channel + 1 for channel in channels]
+    return None if channels == list(range(1, len(mics) + 1)) else channels

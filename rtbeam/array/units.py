@@ -1,0 +1,61 @@
+"""The unit of a file's positions: stated, given by the user, or plausibly metres."""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+
+from rtbeam.array.geometry import MAX_APERTURE, MIN_SPACING
+from rtbeam.errors import RtbeamError, unknown
+
+METRES_PER = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
+SPELLINGS = {unit: unit for unit in METRES_PER} | {"inch": "in", "inches": "in"}
+SPELLINGS |= {
+    prefix + word: unit
+    for prefix, unit in [("", "m"), ("centi", "cm"), ("milli", "mm")]
+    for word in ("metre", "metres", "meter", "meters")
+}
+# Neighbours this far apart alias from 343 Hz up, so smaller units are the likelier reading.
+PLAUSIBLE_SPACING = 0.5
+
+Points = Sequence[Sequence[float]]
+
+
+def parse_unit(text: str) -> str:
+    """Return the symbol of a unit, however it is spelt."""
+    if unit := SPELLINGS.get(text.strip().lower()):
+        return unit
+    raise unknown("unit", text, METRES_PER)
+
+
+def to_metres(points: Points, stated: str | None, given: str | None) -> list[list[float]]:
+    """Return the points in metres, from the unit that the file states or the user gives."""
+    if stated and given and stated != given:
+        raise RtbeamError(f"it states its positions in {stated}, not {given}; leave out --unit")
+    unit = stated or given
+    if not unit and (doubt := doubt_of_metres(points)):
+        raise RtbeamError(
+            f"it states no unit, and in metres {doubt}; say which with --unit mm, cm, in or m, "
+            "or state it in the file"
+        )
+    scale = METRES_PER[unit or "m"]
+    size = _size(points) * scale
+    if size > MAX_APERTURE or 0 < size < MIN_SPACING:
+        way_out = "correct the unit that it states" if stated else "choose another --unit"
+        raise RtbeamError(
+            f"read in {unit or 'm'}, the array is {size:.3g} m across, outside the limits of "
+            f"{MIN_SPACING * 1000:g} mm to {MAX_APERTURE:g} m; {way_out}"
+        )
+    return [[value * scale for value in point] for point in points]
+
+
+def doubt_of_metres(points: Points) -> str | None:
+    """Return why these are unlikely to be an array's positions in metres, if they are."""
+    if (size := _size(points)) > MAX_APERTURE:
+        return f"the array would be {size:.3g} m across, past the limit of {MAX_APERTURE:g} m"
+    if (gap := min(math.dist(*pair) for pair in combinations(points, 2))) > PLAUSIBLE_SPACING:
+        return f"its closest microphones would be {gap:.3g} m apart"
+    return None
+
+
+def _size(points: Points) -> float:
+    return max(max(axis) - min(axis) for axis in zip(*points, strict=True))
