@@ -58,4 +58,4 @@ def doubt_of_metres(points: Points) -> str | None:
 
 
 def _size(points: Points) -> float:
-    return max(max(axis) - min(axis) for axis in zip(*points, strict=True))
+    return float(max(max(axis) - min(axis) for axis in zip(*points, strict=True)))

@@ -15,7 +15,8 @@ _UNIT = "|".join(SPELLINGS)
 _DIGITS = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?"
 _NUMBER = re.compile(rf"({_DIGITS}) ?({_UNIT})?", re.IGNORECASE)
 _TWO_NUMBERS = re.compile(rf"{_DIGITS} {_DIGITS}(?: |$)")
-_COMMENT = re.compile(r'("?)(?:#+|%+|//) ?')
+# A spreadsheet's error, such as #DIV/0!, is a damaged value and no comment.
+_COMMENT = re.compile(r'("?)(?!#N/A|#[A-Z/0]+[!?]|#{3,}[,;\t])(?:#+|%+|//) ?')
 _REMARK = re.compile(r"(?<=[\d,;]) (?:#|%|//) .*")
 _SPACE_BEFORE_UNIT = re.compile(rf" (?=[(\[](?:{_UNIT})[)\]])|(?<=\d) (?=(?:{_UNIT})\b)", re.I)
 _TYPOGRAPHY = str.maketrans("\u2212\u2013", "--", "\ufeff\u200b\x1a")

@@ -123,9 +123,12 @@ def counts(cells: Sequence[str]) -> bool:
 
 def _check_is_title(row: Row, first: Row, delimiter: str, *, is_last: bool) -> None:
     """Refuse a line above the data that may be a damaged microphone or other coordinates."""
-    is_as_wide = len(row.cells) == len(first.cells)
-    is_numeric = is_as_wide or len(row.numbers) == len(row.cells)
-    if not row.is_comment and is_numeric and row.numbers.keys() & first.numbers.keys():
+    is_whole = all(number.value.is_integer() for number in row.numbers.values())
+    is_prose = delimiter == SPACES and len(row.cells) not in (len(first.cells), len(row.numbers))
+    if (
+        not (row.is_comment or (is_prose and is_whole))
+        and row.numbers.keys() & first.numbers.keys()
+    ):
         raise row.fault("is not a whole position; complete it, or begin it with #")
     is_full = not row.is_comment and delimiter != SPACES and all(map(row.cell, first.numbers))
     is_polar = sum(bool(_POLAR.match(words(cell))) for cell in row.cells) >= 2

@@ -24,9 +24,10 @@ def read_mat(contents: bytes) -> dict[str, Any]:
     from scipy.io import loadmat, whosmat
 
     expected = "a whole MATLAB file of version 7 or older; save it with save(..., '-v7')"
+    file: Any = io.BytesIO(contents)  # SciPy takes open files, though its stubs say otherwise
     # Listing comes first, so that no large variable is ever unpacked.
     with _parsing(expected):
-        listed = whosmat(io.BytesIO(contents))
+        listed = whosmat(file)
     shapes = {name: shape for name, shape, kind in listed if kind.startswith(_NUMERIC_CLASSES)}
     axes = _axis_variables(shapes)
     names = axes or [name for name, shape in shapes.items() if _fits(shape)]
@@ -36,7 +37,7 @@ def read_mat(contents: bytes) -> dict[str, Any]:
     if not axes and len(names) > 1:
         raise RtbeamError(f"{' and '.join(names[:8])} could each be the positions; save just one")
     with _parsing(expected):
-        stored = loadmat(io.BytesIO(contents), variable_names=names)
+        stored = loadmat(file, variable_names=names)
         values = [np.asarray(stored[name]) for name in names]
         matrix = np.column_stack([axis.ravel() for axis in values]) if axes else values[0]
     return {"positions": _real(matrix).tolist() if axes else _rows(matrix)}

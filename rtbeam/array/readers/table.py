@@ -78,7 +78,9 @@ def _is_microphone(row: Row, columns: Columns, delimiter: str) -> bool:
         raise row.fault("sums up the others and is no microphone; remove it")
     text = " ".join(row.cells)
     is_sentence = (delimiter == SPACES or len(row.cells) == 1) and not row.numbers
-    return not (is_sentence and len(re.findall(r"[^\W\d]{2,}", text)) > 1)
+    # Where rows have labels, a few words alone may be a microphone that lacks its position.
+    most_words = 1 if 0 in columns.axes or ":" in text else 3
+    return not (is_sentence and len(re.findall(r"[^\W\d]{2,}", text)) > most_words)
 
 
 def _coordinate(row: Row, column: int) -> Number:

@@ -1,0 +1,57 @@
+import json
+
+import pytest
+
+from rtbeam import array
+from rtbeam.cli.lists import arrays
+from rtbeam.errors import RtbeamError
+
+
+@pytest.fixture
+def pair(tmp_path):
+    def write(gap, **keys):
+        path = tmp_path / "pair.json"
+        path.write_text(json.dumps({"positions": [[0, 0], [gap, 0]], **keys}))
+        return path
+
+    return write
+
+
+@pytest.mark.parametrize(("unit", "gap"), [("m", 2), ("cm", 0.02), ("mm", 0.002), ("in", 0.0508)])
+def test_a_unit_scales_the_positions_whoever_states_it(unit, gap, pair):
+    assert array.load(pair(2), unit=unit).aperture == pytest.approx(gap)
+    assert array.load(pair(2, unit=unit)).aperture == pytest.approx(gap)
+    assert array.load(pair(2, unit=unit), unit=unit).aperture == pytest.approx(gap)
+
+
+@pytest.mark.parametrize(
+    ("gap", "keys", "unit", "words"),
+    [
+        (60, {}, None, "60 m across.*--unit"),
+        (1.5, {}, None, "1.5 m apart.*--unit"),
+        (60, {}, "m", "60 m across.*another --unit"),
+        (0.06, {}, "mm", "6e-05 m across.*another --unit"),
+        (60, {"unit": "m"}, None, "correct the unit"),
+        (60, {"unit": "mm"}, "cm", "in mm, not cm; leave out --unit"),
+        (60, {}, "ft", 'no unit "ft"'),
+    ],
+)
+def test_an_unlikely_or_conflicting_unit_is_refused(gap, keys, unit, words, pair):
+    with pytest.raises(RtbeamError, match=words):
+        array.load(pair(gap, **keys), unit=unit)
+
+
+def test_a_preset_takes_no_other_unit():
+    with pytest.raises(RtbeamError, match="--unit is for geometry files"):
+        array.load("ring4", unit="mm")
+
+
+@pytest.mark.parametrize("name", ["circular:32,1.5", "linear:2,2"])
+def test_a_large_array_survives_its_file(name, tmp_path):
+    (path := tmp_path / "large.json").write_text(array.to_json(array.load(name)))
+    assert array.load(path).aperture == pytest.approx(array.load(name).aperture)
+
+
+def test_the_arrays_command_converts_to_metres(pair, capsys):
+    arrays(str(pair(60)), json=True, unit="mm")
+    assert json.loads(capsys.readouterr().out)["positions"] == [[0, 0, 0], [0.06, 0, 0]]
