@@ -1,0 +1,65 @@
+"""One mono file for each microphone, as one source."""
+
+import logging
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import numpy as np
+
+from rtbeam.audio.file import BLOCK_VALUES
+from rtbeam.audio.source import Blocks, Source
+from rtbeam.errors import RtbeamError
+
+log = logging.getLogger(__name__)
+
+
+def natural_key(path: Path) -> tuple[list[str | int], str]:
+    """Sort mic2 before mic10, in any case."""
+    parts = re.split(r"(\d+)", str(path.with_suffix("")).casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], str(path)
+
+
+class BundleSource:
+    """Mono sources side by side, as long as the shortest."""
+
+    def __init__(self, name: str, parts: Sequence[Source]) -> None:
+        first = parts[0]
+        for part in parts:
+            if part.channels > 1:
+                raise RtbeamError(
+                    f"{name} is read as one mono file for each microphone, but {part.name} has "
+                    f"{part.channels} channels; for several recordings, name the files themselves"
+                )
+            if part.rate != first.rate:
+                raise RtbeamError(
+                    f"{part.name} is at {part.rate} Hz but {first.name} is at {first.rate} Hz; "
+                    "the files of one recording need one rate"
+                )
+        self._parts = parts
+        self.name, self.rate, self.channels = name, first.rate, len(parts)
+        self.files = tuple(file for part in parts for file in part.files)
+        lengths = sorted((part.samples, part.name) for part in parts if part.samples is not None)
+        self.samples = lengths[0][0] if lengths else None
+        if lengths and lengths[0][0] < lengths[-1][0]:
+            log.warning(
+                "%s has %d samples but %s has %d; all are processed from their start up to there",
+                *lengths[0][::-1],
+                *lengths[-1][::-1],
+            )
+
+    def blocks(self) -> Blocks:
+        most = BLOCK_VALUES // self.channels
+        with ExitStack() as stack:
+            readers = [stack.enter_context(closing(part.blocks())) for part in self._parts]
+            held = [np.zeros((0, 1), np.float32)] * self.channels
+            while True:
+                held = [
+                    block if len(block) else next(reader, block)
+                    for block, reader in zip(held, readers, strict=True)
+                ]
+                if not (count := min(most, *map(len, held))):
+                    return
+                yield np.hstack([block[:count] for block in held])
+                held = [block[count:] for block in held]

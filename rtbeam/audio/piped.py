@@ -1,0 +1,60 @@
+"""Samples that are read as they come, as a source: from a pipe, or a file of no stated length."""
+
+import sys
+import weakref
+from io import BufferedReader
+from pathlib import Path
+from typing import cast
+
+from rtbeam.audio.file import warn_cut_off
+from rtbeam.audio.pcm import Pcm, is_wav, read_wav_header
+from rtbeam.audio.source import Blocks
+from rtbeam.errors import RtbeamError
+
+STANDARD_INPUT = Path("-")
+BLOCK_BYTES = 1 << 19
+
+
+class PipedSource:
+    """Raw samples in the layout `raw`, or else a WAV stream. It can be read once."""
+
+    def __init__(self, path: Path, raw: Pcm | None = None) -> None:
+        self.files: tuple[Path, ...]
+        if path == STANDARD_INPUT:
+            # The shell may have connected a file, which no output may replace.
+            self.name, self.files = "standard input", (Path("/dev/stdin"),)
+            if sys.stdin is None or sys.stdin.isatty():
+                raise RtbeamError("nothing is piped to standard input; try arecord | rtbeam ...")
+            self._stream = cast(BufferedReader, sys.stdin.buffer)
+            self._close = weakref.finalize(self, lambda: None)
+        else:
+            self.name, self.files = str(path), (path,)
+            try:
+                self._stream = path.open("rb")
+            except OSError as error:
+                raise RtbeamError(f"{path}: {error.strerror}") from None
+            self._close = weakref.finalize(self, self._stream.close)
+        if raw and is_wav(self._stream.peek(12)):  # read as samples, it would shift the channels
+            raise RtbeamError(f"{self.name} has a WAV header; leave out --raw")
+        self._pcm, self._size = (raw, None) if raw else read_wav_header(self._stream, self.name)
+        self.rate, self.channels = self._pcm.rate, self._pcm.channels
+        size = self._size
+        if size is None and path != STANDARD_INPUT and path.is_file():
+            size = path.stat().st_size - self._stream.tell()
+        self.samples = None if size is None else size // self._pcm.frame_bytes
+        self._is_unfinished = not raw and self._size is None and size is not None
+
+    def blocks(self) -> Blocks:
+        frame, limit, count, rest = self._pcm.frame_bytes, self._size or sys.maxsize, 0, b""
+        try:
+            while arrived := self._stream.read1(min(BLOCK_BYTES, limit - count)):
+                count, rest = count + len(arrived), rest + arrived
+                if whole := len(rest) - len(rest) % frame:
+                    yield self._pcm.decode(rest[:whole])
+                    rest = rest[whole:]
+        finally:
+            self._close()
+        if count < frame:
+            raise RtbeamError(f"{self.name} holds no samples")
+        if rest or count < (self._size or 0) or self._is_unfinished:
+            warn_cut_off(self.name, count // frame / self.rate)
