@@ -1,6 +1,10 @@
-"""Whole jobs on files: locate, enhance, separate and simulate."""
+"""Whole jobs on files: locate, enhance, separate and simulate.
 
-from collections.abc import Callable, Iterator, Sequence
+A recording is whatever `open_recording` takes, with `raw` for samples that have no header. With an
+`array` of None it is from the <stem>.array.json beside it. `channels` replaces the array's own map.
+"""
+
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,9 +12,10 @@ from typing import TYPE_CHECKING
 from rtbeam import array as arrays
 from rtbeam.acoustics import SPEED_OF_SOUND
 from rtbeam.array import MicArray
-from rtbeam.audio.file import FileSource
+from rtbeam.audio.pcm import Pcm
 from rtbeam.audio.recorder import recorder
-from rtbeam.audio.tracklog import STANDARD_OUTPUT, SUFFIXES, track_log
+from rtbeam.audio.recording import Named, Recording, open_recording
+from rtbeam.audio.tracklog import track_log
 from rtbeam.axes import Audio
 from rtbeam.beam.steered import DEFAULT_BEAM, BeamKind
 from rtbeam.effect import Effect, Meter
@@ -23,28 +28,42 @@ from rtbeam.progress import Progress
 from rtbeam.run import Files, Sink, pipeline_for, run
 from rtbeam.scene import Scene, SceneSource, load_scene
 from rtbeam.steering import Steer
-from rtbeam.tracks import Sighting, Summary
+from rtbeam.tracks import Report, Sighting, Summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PICTURES = ".png", ".svg", ".pdf"
 
+Watch = Callable[[Report], None]
+"""Is given each report as soon as it is made."""
+
 
 def locate(
-    file: str | Path,
-    array: str | Path | MicArray,
+    file: Named,
+    array: str | Path | MicArray | None = None,
     *,
     out: str | Path | None = None,
     plot: str | Path | None = None,
     localiser: LocaliserKind = DEFAULT_LOCALISER,
     ignore: Sectors = (),
     speed: float = SPEED_OF_SOUND,
+    raw: Pcm | str | None = None,
+    channels: tuple[int, ...] | None = None,
+    watch: Watch | None = None,
     progress: Progress | None = None,
 ) -> list[Sighting]:
     """Return the sources in a recording, and write its tracks (.jsonl or .csv) and a picture."""
     job = _Job(
-        file, array, Files(tracks=out), beam=None, localiser=localiser, ignore=ignore, speed=speed
+        Recording.of(file, raw),
+        array,
+        channels,
+        watch,
+        Files(tracks=out),
+        beam=None,
+        localiser=localiser,
+        ignore=ignore,
+        speed=speed,
     )
     if plot is None:
         return job.run(progress)
@@ -55,26 +74,9 @@ def locate(
         return job.run(progress, lambda _, output: chart.add(output.steps))
 
 
-def track_paths(files: Sequence[Path], out: Path | None) -> list[Path | None]:
-    """Return where each recording's tracks go: to one file, or to <stem>.jsonl in a folder."""
-    if out is None:
-        return [None] * len(files)
-    paths: list[Path | None] = [out / f"{file.stem}.jsonl" for file in files]
-    if not out.is_dir() and (
-        out.suffix.lower() in SUFFIXES or out == STANDARD_OUTPUT or out.exists()
-    ):
-        if len(files) > 1:
-            raise RtbeamError(f"{out} holds the tracks of one recording; for more, name a folder")
-        paths = [out]
-    elif not out.is_dir() and out.suffix[1:].isalpha():
-        raise RtbeamError(f"{out} must end in .jsonl or .csv, or be a folder that exists")
-    check_distinct(paths, files)
-    return paths
-
-
 def enhance(
-    file: str | Path,
-    array: str | Path | MicArray,
+    file: Named,
+    array: str | Path | MicArray | None,
     out: str | Path,
     *,
     steer: Steer = None,
@@ -83,12 +85,17 @@ def enhance(
     localiser: LocaliserKind = DEFAULT_LOCALISER,
     ignore: Sectors = (),
     speed: float = SPEED_OF_SOUND,
+    raw: Pcm | str | None = None,
+    channels: tuple[int, ...] | None = None,
+    watch: Watch | None = None,
     progress: Progress | None = None,
 ) -> Effect:
     """Write the beam, aligned with the recording and as long, and return what it did."""
     job = _Job(
-        file,
+        Recording.of(file, raw),
         array,
+        channels,
+        watch,
         Files(beam=out),
         beam=beam,
         steer=steer,
@@ -108,20 +115,25 @@ def enhance(
 
 
 def separate(
-    file: str | Path,
-    array: str | Path | MicArray,
+    file: Named,
+    array: str | Path | MicArray | None,
     out: str | Path,
     *,
     beam: BeamKind = DEFAULT_BEAM,
     localiser: LocaliserKind = DEFAULT_LOCALISER,
     ignore: Sectors = (),
     speed: float = SPEED_OF_SOUND,
+    raw: Pcm | str | None = None,
+    channels: tuple[int, ...] | None = None,
+    watch: Watch | None = None,
     progress: Progress | None = None,
 ) -> list[Sighting]:
     """Write each source's audio, their list and the tracks to a folder; return the sources."""
     job = _Job(
-        file,
+        Recording.of(file, raw),
         array,
+        channels,
+        watch,
         Files(sources=out),
         beam=None,
         separate=beam,
@@ -152,21 +164,31 @@ class _Job:
     """One recording on its way through a pipeline with these options."""
 
     def __init__(
-        self, file: str | Path, array: str | Path | MicArray, files: Files, **options: object
+        self,
+        recording: Recording,
+        array: str | Path | MicArray | None,
+        channels: tuple[int, ...] | None,
+        watch: Watch | None,
+        files: Files,
+        **options: object,
     ) -> None:
-        mics = arrays.load(array)
-        self._source, self._files = FileSource(file), files
-        self.pipeline = pipeline_for(self._source, mics, **options)
+        self._source, self._is_stream = open_recording(recording), recording.is_stream
+        self._files, self._watch = files, watch
+        mics = arrays.load(recording.array_file() if array is None else array)
+        self.pipeline = pipeline_for(self._source, mics.on_channels(channels), **options)
 
     def run(self, progress: Progress | None, *sinks: Sink) -> list[Sighting]:
         source, summary = self._source, Summary()
 
         def follow(block: Audio, output: Output) -> None:
             summary.add(output.steps)
-            if progress and source.samples:
-                progress(len(block) / source.samples)
+            if self._watch:
+                for report in output.steps:
+                    self._watch(report)
+            if progress:
+                progress(len(block) / source.samples if source.samples else 0)
 
-        with self._files.open(source, self.pipeline) as write:
+        with self._files.open(source, self.pipeline, live=self._is_stream) as write:
             run(source, self.pipeline, write, follow, *sinks)
         return summary.sightings()
 

@@ -1,9 +1,10 @@
 """Results and progress in a terminal."""
 
+import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
     from rtbeam.effect import Effect
@@ -63,6 +64,19 @@ def moment(report: "Report") -> str:
     return f"{report.time:7.1f} s  " + (";  ".join(map(_track, report.sources)) or "no source")
 
 
+def commentary() -> "Callable[[Report], None]":
+    """Return a function that prints a line when a source comes or goes, and each second between."""
+    shown: object = None
+
+    def show(report: "Report") -> None:
+        nonlocal shown
+        if (state := [(track.id, int(report.time)) for track in report.sources]) != shown:
+            shown = state
+            print(moment(report), flush=True)
+
+    return show
+
+
 def _track(track: "Track") -> str:
     elevation = "" if track.elevation is None else f", elevation {track.elevation:.0f}"
     return f"source {track.id} at azimuth {track.azimuth:.0f}{elevation}"
@@ -78,6 +92,25 @@ def progress(label: object) -> Iterator[Callable[[float], None] | None]:
     from rich.markup import escape
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+    # Lines for the same terminal go through Rich, which puts them above the bar.
+    console, terminal = Console(stderr=True, soft_wrap=True), sys.stderr
+    with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bars:
         task = bars.add_task(escape(str(label)), total=1)
-        yield lambda share: bars.advance(task, share)
+        with _logging_moved(terminal, sys.stderr):
+            yield lambda share: bars.advance(task, share)
+
+
+@contextmanager
+def _logging_moved(old: TextIO, new: TextIO) -> Iterator[None]:
+    handlers = [
+        handler
+        for handler in logging.getLogger().handlers
+        if isinstance(handler, logging.StreamHandler) and handler.stream is old
+    ]
+    for handler in handlers:
+        handler.setStream(new)
+    try:
+        yield
+    finally:
+        for handler in handlers:
+            handler.setStream(old)

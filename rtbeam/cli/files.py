@@ -1,22 +1,43 @@
 """The commands that work on files."""
 
 import logging
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
 from rtbeam.cli import display, options
 from rtbeam.errors import RtbeamError
 
+if TYPE_CHECKING:
+    from rtbeam.array import MicArray
+    from rtbeam.audio.recording import Recording
+    from rtbeam.effect import Effect
+    from rtbeam.tracks import Sighting
+
 log = logging.getLogger(__name__)
 
+Result = TypeVar("Result")
 AudioOut = Annotated[Path, typer.Option("--out", metavar="WAV", help="A .wav or .flac file.")]
+Recordings = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="FILE...",
+        help="Recordings: audio files, folders with a mono file for each microphone, or - for "
+        "standard input.",
+    ),
+]
 
 
 def locate(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings.")],
-    array: options.Array,
+    files: Recordings,
+    array: options.RecordedArray = None,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -29,75 +50,89 @@ def locate(
         Path | None, typer.Option(metavar="PNG", help="For a picture of direction against time.")
     ] = None,
     channels: options.Channels = None,
+    unit: options.Unit = None,
+    raw: options.Raw = None,
+    jobs: options.Jobs = None,
     localiser: options.Localiser = None,
     ignore: options.Ignore = None,
     speed: options.Speed = None,
 ) -> None:
     """Find and track the sound sources in recordings."""
-    from rtbeam import offline
+    from rtbeam import naming, offline
 
-    if plot and len(files) > 1:
-        raise RtbeamError(f"{plot} holds the picture of one recording; locate them one at a time")
-    mics, failed = options.load_array(array, channels), False
+    def describe(name: "Recording", _out: Path | None, found: "list[Sighting]") -> str:
+        return display.sightings(name, found)
+
+    inputs = _recordings(files, raw, plot)
     settings = options.given(plot=plot, localiser=localiser, ignore=ignore, speed=speed)
-    for file, tracks in zip(files, offline.track_paths(files, out), strict=True):
-        try:
-            with display.progress(file) as progress:
-                found = offline.locate(file, mics, out=tracks, progress=progress, **settings)
-        except RtbeamError as error:
-            log.error("%s", error)
-            failed = True
-            continue
-        typer.echo(display.sightings(file, found), err=str(out) == "-")
-    raise typer.Exit(int(failed))
+    job = partial(offline.locate, **_wiring(array, channels, unit), **settings)
+    _run(job, inputs, naming.track_paths(inputs, out), jobs, describe)
 
 
 def enhance(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A recording.")],
-    array: options.Array,
-    out: AudioOut,
+    files: Recordings,
+    out: Annotated[
+        Path,
+        typer.Option(metavar="WAV", help="A .wav or .flac file, or a folder that gets <stem>.wav."),
+    ],
+    array: options.RecordedArray = None,
     steer: options.Steer = None,
     beam: options.Beam = None,
     plot: Annotated[
         Path | None, typer.Option(metavar="PNG", help="For a picture of before and after.")
     ] = None,
     channels: options.Channels = None,
+    unit: options.Unit = None,
+    raw: options.Raw = None,
+    jobs: options.Jobs = None,
     localiser: options.Localiser = None,
     ignore: options.Ignore = None,
     speed: options.Speed = None,
 ) -> None:
-    """Beamform a recording into a mono file that lines up with it."""
-    from rtbeam import offline
+    """Beamform each recording into a mono file that lines up with it."""
+    from rtbeam import naming, offline
 
-    mics = options.load_array(array, channels)
+    def describe(name: "Recording", wav: Path | None, effect: "Effect") -> str:
+        return f"{display.sightings(name, effect.sightings)}\n{wav}: {display.effect(effect, aim)}"
+
+    inputs, aim = _recordings(files, raw, plot), options.parse_steer(steer)
     settings = options.given(
-        steer=options.parse_steer(steer), beam=beam, localiser=localiser, ignore=ignore, speed=speed
+        steer=aim, beam=beam, plot=plot, localiser=localiser, ignore=ignore, speed=speed
     )
-    with display.progress(file) as progress:
-        effect = offline.enhance(file, mics, out, plot=plot, progress=progress, **settings)
-    print(display.sightings(file, effect.sightings))
-    print(f"{out}: {display.effect(effect, settings.get('steer'))}")
+    job = partial(offline.enhance, **_wiring(array, channels, unit), **settings)
+    _run(job, inputs, naming.beam_paths(inputs, out), jobs, describe)
 
 
 def separate(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A recording.")],
-    array: options.Array,
-    out: Annotated[Path, typer.Option(metavar="FOLDER", help="For the sources and their tracks.")],
+    files: Recordings,
+    out: Annotated[
+        Path,
+        typer.Option(
+            metavar="FOLDER",
+            help="For the sources and their tracks. Several recordings each get a <stem> in it.",
+        ),
+    ],
+    array: options.RecordedArray = None,
     beam: options.Beam = None,
     channels: options.Channels = None,
+    unit: options.Unit = None,
+    raw: options.Raw = None,
+    jobs: options.Jobs = None,
     localiser: options.Localiser = None,
     ignore: options.Ignore = None,
     speed: options.Speed = None,
 ) -> None:
     """Write each source in a recording to a file of its own."""
-    from rtbeam import offline
+    from rtbeam import naming, offline
 
-    mics = options.load_array(array, channels)
+    def describe(name: "Recording", folder: Path | None, found: "list[Sighting]") -> str:
+        written = f"{'source-ID.wav for each, ' * bool(found)}sources.json and tracks.jsonl"
+        return f"{display.sightings(name, found)}\n{folder}: {written}"
+
+    inputs = _recordings(files, raw)
     settings = options.given(beam=beam, localiser=localiser, ignore=ignore, speed=speed)
-    with display.progress(file) as progress:
-        found = offline.separate(file, mics, out, progress=progress, **settings)
-    print(display.sightings(file, found))
-    print(f"{out}: {'source-ID.wav for each, ' * bool(found)}sources.json and tracks.jsonl")
+    job = partial(offline.separate, **_wiring(array, channels, unit), **settings)
+    _run(job, inputs, naming.source_folders(inputs, out), jobs, describe)
 
 
 def simulate(
@@ -108,17 +143,97 @@ def simulate(
     array: Annotated[
         str | None, typer.Option("--array", metavar="ARRAY", help="Replaces the scene's array.")
     ] = None,
+    unit: options.Unit = None,
 ) -> None:
     """Render a scene's microphone signals, with the true tracks beside them."""
     from rtbeam import offline
     from rtbeam.scene import load_scene
 
-    loaded = load_scene(scene, None if array is None else options.load_array(array, None))
+    loaded = load_scene(scene, _array(array, None, unit))
     with display.progress(loaded.name) as progress:
         truth = offline.simulate(loaded, out, progress=progress)
     spec, geometry = loaded.spec, loaded.array.file or loaded.array.name
     speed = f" --speed-of-sound {spec.speed_of_sound:g}" * (
         "speed_of_sound" in spec.model_fields_set
     )
-    print(f"{out}: {spec.seconds:g} s at {spec.rate} Hz, for --array {geometry}{speed}")
+    scale = f" --unit {unit}" if unit else ""
+    print(f"{out}: {spec.seconds:g} s at {spec.rate} Hz, for --array {geometry}{scale}{speed}")
     print(f"{truth}: the true tracks")
+
+
+def _recordings(files: list[Path], raw: str | None, plot: Path | None = None) -> "list[Recording]":
+    from rtbeam.audio.recording import recordings
+
+    inputs = recordings(files, raw)
+    if plot and len(inputs) > 1:
+        raise RtbeamError(f"{plot} holds the picture of one recording; give them one at a time")
+    return inputs
+
+
+def _array(name: str | None, channels: str | None, unit: str | None) -> "MicArray | None":
+    if name is None and unit is not None:
+        raise RtbeamError("--unit goes with --array")
+    return None if name is None else options.load_array(name, channels, unit)
+
+
+def _wiring(array: str | None, channels: str | None, unit: str | None) -> dict[str, Any]:
+    """Return the array that is named, or else the channels for each recording's own."""
+    from rtbeam.array import parse_channels
+
+    picked = None if channels is None else parse_channels(channels)
+    return {"array": _array(array, channels, unit), "channels": picked if array is None else None}
+
+
+def _run(
+    job: Callable[..., Result],
+    inputs: "Sequence[Recording]",
+    outs: Sequence[Path | None],
+    jobs: int | None,
+    describe: "Callable[[Recording, Path | None, Result], str]",
+) -> None:
+    """Print what became of each recording, and exit with 1 if any failed."""
+    from rtbeam import batch
+
+    aside, failed, progress = str(outs[0]) == "-", 0, None
+    with ExitStack() as stack:
+        if inputs[1:]:
+            progress = stack.enter_context(display.progress(f"{len(inputs)} recordings"))
+        elif inputs[0].is_stream:
+            job = partial(job, watch=None if aside else display.commentary())
+            if str(inputs[0].paths[0]) == "-":
+                stack.enter_context(_interrupt_ends_input())
+        elif not (aside and sys.stdout.isatty()):
+            progress = stack.enter_context(display.progress(inputs[0]))
+        outcomes = batch.run(job, inputs, outs, jobs=jobs, progress=progress)
+        for done in stack.enter_context(closing(outcomes)):
+            if done.result is None:
+                log.error("%s", done.error)
+                failed += 1
+            else:
+                text = describe(done.recording, done.out, done.result)
+                print(text, file=sys.stderr if aside else sys.stdout, flush=True)
+    if failed and inputs[1:]:
+        log.error("%d of %d recordings failed", failed, len(inputs))
+    raise typer.Exit(int(failed > 0))
+
+
+@contextmanager
+def _interrupt_ends_input() -> Iterator[None]:
+    """Ctrl-C is how `arecord | rtbeam` ends, so the first one counts as the end of the input."""
+    from rtbeam.workers import STOP_SIGNALS
+
+    def restore() -> None:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+    def end_input(*_: object) -> None:
+        restore()
+        with Path(os.devnull).open("rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
+
+    heeded = [number for number in STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+    before = {number: signal.signal(number, end_input) for number in heeded}
+    try:
+        yield
+    finally:
+        restore()

@@ -1,6 +1,6 @@
 """The options that several commands share."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -13,6 +13,28 @@ if TYPE_CHECKING:
 ARRAY_HELP = "A preset, a shape, a geometry file or a design.npz; see `rtbeam arrays`."
 
 Array = Annotated[str, typer.Option("--array", metavar="ARRAY", help=ARRAY_HELP)]
+RecordedArray = Annotated[
+    str | None,
+    typer.Option(
+        "--array",
+        metavar="ARRAY",
+        help=f"{ARRAY_HELP} By default the <stem>.array.json beside the recording.",
+    ),
+]
+Unit = Annotated[
+    Literal["m", "cm", "mm", "in"] | None,
+    typer.Option(help="The unit of a geometry file that does not state one."),
+]
+Raw = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FORMAT,RATE,CHANNELS", help="For samples with no header, such as s16le,16000,6."
+    ),
+]
+Jobs = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="How many recordings at once; one for each core unless given."),
+]
 Channels = Annotated[
     str | None, typer.Option(metavar="LIST", help="The microphones' channels, such as 2-5.")
 ]
@@ -60,10 +82,10 @@ def given(**options: object) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def load_array(name: str, channels: str | None) -> "MicArray":
+def load_array(name: str, channels: str | None, unit: str | None = None) -> "MicArray":
     from rtbeam import array
 
-    return array.load(name).on_channels(
+    return array.load(name, **given(unit=unit)).on_channels(
         None if channels is None else array.parse_channels(channels)
     )
 

@@ -79,6 +79,15 @@ def test_enhance_writes_the_source_in_line_with_the_input(rtbeam):
     assert decibels(beam - WAVE, WAVE) < -20
 
 
+@pytest.mark.parametrize(
+    ("command", "result"), [("enhance", "{}.wav"), ("separate", "{}/sources.json")]
+)
+def test_several_recordings_each_get_their_own_result(rtbeam, folder, command, result):
+    options = "--array respeaker-usb --beam delay-and-sum --jobs 1 --out results"
+    assert rtbeam(f"{command} talk.wav four.flac {options}")[0] == 0
+    assert all((folder / "results" / result.format(stem)).exists() for stem in ("talk", "four"))
+
+
 def test_simulate_writes_audio_and_truth(rtbeam, folder):
     assert rtbeam("simulate own.toml --array line4 --out scene.wav")[0] == 0
     assert soundfile.read("scene.wav")[0].shape == (16000, 4)
@@ -98,7 +107,13 @@ def test_arrays_lists_the_presets_and_prints_files(rtbeam):
     [
         ("locate gone.wav --array ring4 --out earlier.jsonl", "gone.wav: No such file"),
         ("locate notes.wav --array ring4", "notes.wav cannot be read as audio"),
-        ("locate . --array ring4", "Is a directory"),
+        ("locate . --array ring4", "earlier.wav cannot be read as audio"),
+        ("locate talk.wav", "has no talk.array.json beside it"),
+        ("locate talk.wav --unit mm", "--unit goes with --array"),
+        ("locate talk.wav --array ring4 --jobs 0", "--jobs 1 or more"),
+        ("locate talk.wav --array ring4 --raw s16le,16000,4", "leave out --raw"),
+        ("enhance four.flac talk.wav --array ring4 --out earlier.wav", "name a folder"),
+        ("enhance four.flac talk.wav --array ring4 --out .", "would overwrite the input"),
         ("locate empty.wav --array ring4", "holds no samples"),
         ("locate fast.wav --array ring4", "fast.wav: a sample rate of 192000"),
         ("locate broken.flac --array ring4 --out earlier.jsonl", "broken.flac cannot be read"),
@@ -147,7 +162,7 @@ def test_a_mistake_gets_one_message_and_changes_no_file(rtbeam, folder, line, wo
         ("--help", {"numpy", "pydantic", "rich"}),
         (
             "enhance four.flac --array ring4 --out o.wav",
-            {"torch", "PySide6", "sounddevice", "pyroomacoustics"},
+            {"torch", "PySide6", "sounddevice", "pyroomacoustics", "joblib"},
         ),
         ("design circle5 --out results", {"torch", "PySide6", "sounddevice"}),
         ("simulate own.toml --out o.wav", {"torch", "PySide6", "sounddevice"}),
