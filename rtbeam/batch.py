@@ -163,7 +163,7 @@ def _in_workers(
                 )
         finally:
             board[-1] = 1
-            wait([waiter.submit(list, results)])
+            wait([waiter.submit(lambda: list(results))])
 
 
 def _work(
