@@ -206,7 +206,8 @@ class Pipeline:
         yield self._process(_finite(mics[start:]))
 
     def _use(self, working: Mask) -> None:
-        self._working = self._history.working = working
+        self._working = working
+        self._history.use(working)
         self._scanner = self.localiser
         if not working.all():
             self._scanner = StandIn(

@@ -36,6 +36,9 @@ class History:
         ground.warm_up()
         return ground
 
+    def use(self, working: Mask) -> None:
+        self.working, self._dry = working, Dereverberator(self.array)
+
     def add(self, spectra: Spectra, *, dried: bool) -> None:
         while self._parts and self._parts[0][0] + len(self._parts[0][1]) <= self.end - self._kept:
             self._parts.popleft()
@@ -50,7 +53,10 @@ class History:
         for first, spectra, dried in self._parts:
             if first < end and start < min(end, first + len(spectra)):
                 cut = slice(max(start - first, 0), end - first)
-                yield spectra[cut], dried and Dried(dried.planar[cut], dried.power[cut])
+                yield (
+                    spectra[cut],
+                    dried and Dried(dried.spectra[cut], dried.planar[cut], dried.power[cut]),
+                )
 
 
 class Lane:
@@ -74,9 +80,7 @@ class Lane:
         for spectra, dried in self._history.between(self.cursor, end):
             adaptation = self._adaptation
             self._spectra.append(
-                adaptation.apply(spectra, dried)
-                if adaptation and dried
-                else self.beam.apply(spectra)
+                adaptation.apply(dried) if adaptation and dried else self.beam.apply(spectra)
             )
         self.cursor = max(self.cursor, end)
 

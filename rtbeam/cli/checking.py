@@ -23,8 +23,8 @@ GUIDED_PROMPTS = {
 
 
 def check(
-    array: options.Array,
     file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A recording.")] = None,
+    array: options.RecordedArray = None,
     device: Annotated[str | None, typer.Option(metavar="NAME", help="Or an input device.")] = None,
     guided: Annotated[
         bool,
@@ -37,13 +37,15 @@ def check(
     ] = None,
     seconds: options.Seconds = None,
     channels: options.Channels = None,
+    unit: options.Unit = None,
+    raw: options.Raw = None,
     rate: options.Rate = None,
     speed: options.Speed = None,
 ) -> None:
     """Test an array's channels, gains, order and scale, and save a corrected file."""
     from rtbeam.array import to_json
-    from rtbeam.audio.file import FileSource
     from rtbeam.audio.microphone import DeviceSource
+    from rtbeam.audio.recording import Recording, open_recording
     from rtbeam.health.survey import survey
     from rtbeam.outputs import check_distinct, write_together
     from rtbeam.run import check_seconds
@@ -53,8 +55,10 @@ def check(
     if out and out.suffix.lower() != ".json":
         raise RtbeamError(f"{out} must end in .json")
     check_seconds(seconds)
-    mics = options.load_array(array, channels)
-    source: Source = FileSource(file) if file else DeviceSource(device or "", mics, rate)
+    if array is None and file is None:
+        raise RtbeamError("choose the device's array with --array")
+    mics = options.load_array(array or str(Recording.of(file or "").array_file()), channels, unit)
+    source = open_recording(file, raw) if file else DeviceSource(device or "", mics, rate)
     mics.columns(source.channels, source.name)
     check_distinct([out], [*source.files, mics.file])
     length = min(seconds or (MOST_SECONDS if file else DEVICE_SECONDS), MOST_SECONDS)

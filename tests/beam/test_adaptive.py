@@ -194,3 +194,14 @@ def test_the_planar_solver_agrees_with_numpy(seed, size, sides):
     np.testing.assert_allclose(
         sums[size:], algebra.planar(expected.transpose(1, 2, 0), 5), atol=1e-3
     )
+
+
+@pytest.mark.parametrize("name", ["ring4", "ring8", "sphere:7,0.05"])
+@pytest.mark.parametrize("error", [-12, 10])
+def test_one_microphone_far_off_in_gain_changes_little(name, error):
+    sources = [{"sound": "talker-1", "azimuth": 40}, {"sound": "fan", "azimuth": 200}]
+    mics, audio = array.load(name), render(name, seconds=5, room=ROOM, source=sources)
+    even, uneven = (
+        process(mics, audio * 10 ** (e / 20 * (np.arange(len(mics)) == 1)))[0] for e in (0, error)
+    )
+    assert decibels((uneven - even)[32000:], even) < -12

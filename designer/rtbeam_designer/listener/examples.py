@@ -109,7 +109,7 @@ def listener_examples(
             if beam.look is None or degrees_between(look, beam.look) > RESTEER_DEGREES:
                 beam.steer(look)
                 fixed.steer(look)
-            watched.apply(block := heard[start : start + BLOCK], dry(block))
+            watched.apply(dry(heard[start : start + BLOCK]))
             targets.append(fixed.apply(wanted[start : start + BLOCK])[:, :BINS])
         *beams, signs = map(np.concatenate, zip(*watched.seen, strict=True))
         inputs.append(np.log(signs).astype(np.float16))

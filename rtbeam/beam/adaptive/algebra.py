@@ -6,6 +6,7 @@ from numpy import float32
 from rtbeam.axes import Complex, Real
 from rtbeam.jit import inlined, kernel
 
+TINY = 1e-30  # keeps powers away from zero
 SMALL = 1e-12  # keeps fading sums away from slow denormal numbers
 
 

@@ -8,11 +8,19 @@ from numpy import float32
 
 from rtbeam import acoustics
 from rtbeam.array import MicArray
-from rtbeam.axes import Complex, Direction, Indices, Real, Spectra, Spectrum
+from rtbeam.axes import Complex, Direction, Indices, Real, Spectrum
 from rtbeam.beam.adaptive import canceller, signs
-from rtbeam.beam.adaptive.algebra import add_power, add_product, add_residue, copy, planar, split
+from rtbeam.beam.adaptive.algebra import (
+    TINY,
+    add_power,
+    add_product,
+    add_residue,
+    copy,
+    planar,
+    split,
+)
 from rtbeam.beam.adaptive.canceller import Canceller
-from rtbeam.beam.adaptive.dereverb import BINS, BLOCK, TINY, Dereverberator, Dried
+from rtbeam.beam.adaptive.dereverb import BINS, BLOCK, Dereverberator, Dried
 from rtbeam.beam.adaptive.signs import BANDS, MEANS, POWERS, SIGNS
 from rtbeam.beam.steered import SteeredBeam
 from rtbeam.beam.weights import times
@@ -68,7 +76,7 @@ class Ground:
         adaptation, dry = Adaptation(beam, self), Dereverberator(self.array)
         for azimuth in 0, 1:
             beam.steer(from_angles(azimuth))
-            adaptation.apply(silence, dry(silence))
+            adaptation.apply(dry(silence))
 
 
 class Adaptation:
@@ -84,8 +92,8 @@ class Adaptation:
         self._diffuse: Real
         self._memory: Real | None
 
-    def apply(self, spectra: Spectra, dried: Dried) -> Spectrum:
-        fading, beam, start = self._fixed.fading, self._fixed.apply(spectra), 0
+    def apply(self, dried: Dried) -> Spectrum:
+        fading, beam, start = self._fixed.fading, self._fixed.apply(dried.spectra), 0
         if self._fixed.look is None:
             return beam * float32(IDLE_GAIN)
         if self._fixed.working is not self._working:

@@ -12,8 +12,16 @@ import numpy as np
 from numpy import float32
 
 from rtbeam.axes import Real
-from rtbeam.beam.adaptive.algebra import SMALL, accumulate, add_product, copy, mean_diagonal, solve
-from rtbeam.beam.adaptive.dereverb import BINS, BLOCK, TINY
+from rtbeam.beam.adaptive.algebra import (
+    SMALL,
+    TINY,
+    accumulate,
+    add_product,
+    copy,
+    mean_diagonal,
+    solve,
+)
+from rtbeam.beam.adaptive.dereverb import BINS, BLOCK
 from rtbeam.jit import kernel
 
 MOST_MICS = 16

@@ -11,6 +11,7 @@ from numpy import float32
 from rtbeam.array import MicArray
 from rtbeam.axes import Indices, Real, Spectra
 from rtbeam.beam.adaptive.algebra import (
+    TINY,
     accumulate,
     add_power,
     add_product,
@@ -19,6 +20,7 @@ from rtbeam.beam.adaptive.algebra import (
     solve,
     split,
 )
+from rtbeam.beam.adaptive.leveller import Leveller
 from rtbeam.jit import inlined, kernel
 
 BINS = 256  # that adapt: up to 8 kHz
@@ -29,13 +31,14 @@ BLOCK = (
 DELAYS = 3, 5, 7, 9  # in frames; what comes sooner is part of the voice
 MOST_MICS = 4  # whose past predicts
 KEPT, LOADING, FIRST_LOADING = 0.98, 1e-3, 0.15  # per block; the last fades with their count
-TINY = 1e-30
 PAST = max(DELAYS)
 
 
 class Dried(NamedTuple):
     """Some frames with less reverberation."""
 
+    spectra: Spectra
+    """As they came, but at even gains."""
     planar: Real
     """(frame, mic, 2, bin), dried."""
     power: Real
@@ -50,13 +53,14 @@ class Dereverberator:
         self._weights = np.zeros((BLOCK // 2 + 1, DRIED_BINS), float32)  # and the usual power
         self._sums = np.zeros((taps + mics, taps, 2, DRIED_BINS), float32)
         self._filters = np.zeros((mics, taps, 2, DRIED_BINS), float32)
-        self._frames = 0
+        self._level, self._frames = Leveller(mics), 0
 
     def __call__(self, spectra: Spectra) -> Dried:
         state = self._past, self._weights, self._sums, self._filters
+        spectra = self._level(spectra)
         planar, power = _dry(spectra, self._frames, self._sources, *state)
         self._frames += len(spectra)
-        return Dried(planar, power)
+        return Dried(spectra, planar, power)
 
 
 @kernel

@@ -4,7 +4,8 @@ import numpy as np
 from numpy import float32
 
 from rtbeam.axes import Real
-from rtbeam.beam.adaptive.dereverb import BLOCK, TINY
+from rtbeam.beam.adaptive.algebra import TINY
+from rtbeam.beam.adaptive.dereverb import BLOCK
 from rtbeam.jit import inlined, kernel
 
 BANDS, SINGLES = 64, 39  # the bands up to 1.2 kHz are single bins, which part a voice's harmonics

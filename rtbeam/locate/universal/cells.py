@@ -20,7 +20,7 @@ CUES = 24
 # What each frame keeps of the last: of the shape over 20 ms and 0.3 s, and of the amplitude.
 QUICK, SLOW = 0.65, 0.975
 RECENT, USUAL, RINGING, FLOOR_RISE = 0.8, 0.985, 0.92, 1.006
-GAIN_FRAMES, MOST_GAIN = 500, 2.0  # the microphones' gains are evened out over 4 s, by up to 6 dB
+GAIN_FRAMES, MOST_GAIN = 500, 5.0  # the microphones' gains are evened out over 4 s, by up to 14 dB
 SMALL = 1e-12  # keeps fading averages away from slow denormal numbers
 
 
