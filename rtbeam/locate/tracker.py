@@ -101,7 +101,9 @@ class Tracker:
             source.silent += self._step
             source.lasted = source.lasted + self._step if source.active else 0.0
             source.strength *= 1 - self._step / STRENGTH_SECONDS
-        for source, peak in self._match(peaks):
+        for peak in peaks:
+            self._note_voice(peak)
+        for source, peak in self._match([p for p in peaks if (p.chance or 1) > DEATH_CHANCE]):
             self._hear(source, peak)
         for source in [source for source in self._sources if source.silent]:
             source.support = max(0.0, source.support - self._step)
@@ -111,6 +113,12 @@ class Tracker:
         active = self._active()
         self._choose_main(active)
         return tuple([self._track(source) for source in sorted(active, key=lambda s: s.id)])
+
+    def _note_voice(self, peak: Peak) -> None:
+        is_voice = (peak.chance or 0) > HINT_CHANCE and peak.speech > 0.5
+        is_free = self._hint_age > 0.5 or math.dist(peak[:3], self._hint) < GATE
+        if is_voice and is_free and not self.ignores(peak[:3]):
+            self._hint, self._hint_age = peak[:3], 0.0
 
     def _see(self, x: float, y: float, z: float) -> Vector:
         (a, b, c), (d, e, f), (g, h, i) = self._axes
@@ -149,9 +157,6 @@ class Tracker:
             pull = 0.6 if source.active else 1.0
             source.active, source.confidence = True, peak.confidence
         else:
-            faint = peak.chance > HINT_CHANCE and peak.speech > 0.5 and not self.ignores(peak[:3])
-            if faint and (self._hint_age > 0.5 or math.dist(peak[:3], self._hint) < GATE):
-                self._hint, self._hint_age = peak[:3], 0.0
             return
         x, y, z = source.direction
         x, y, z = x + pull * (peak.x - x), y + pull * (peak.y - y), z + pull * (peak.z - z)

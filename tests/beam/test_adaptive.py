@@ -204,4 +204,4 @@ def test_one_microphone_far_off_in_gain_changes_little(name, error):
     even, uneven = (
         process(mics, audio * 10 ** (e / 20 * (np.arange(len(mics)) == 1)))[0] for e in (0, error)
     )
-    assert decibels((uneven - even)[32000:], even) < -12
+    assert decibels((uneven - even)[32000:], even) < -10

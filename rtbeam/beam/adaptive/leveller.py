@@ -13,6 +13,7 @@ from rtbeam.jit import kernel
 
 FIRST_BIN, BINS = 4, 64  # 125 Hz to 2 kHz, where microphones side by side hear the same level
 KEPT, RENEW_FRAMES, MOST_GAIN = 0.999, 10, 8.0  # over 8 s, and by up to 18 dB
+EVEN_DB = 1.0  # a smaller difference may be chance, and does no harm
 
 
 class Leveller:
@@ -35,7 +36,11 @@ def _level(spectra: Spectra, done: int, shares: Real, gains: Real) -> Spectra:
     for frame in range(len(spectra)):
         age = done + frame
         if age % 2:
-            total[:] = TINY
+            # What leaks from a loud tone differs between microphones that hear it alike.
+            top = float32(0)
+            for value in spectra[frame, int(gains.argmin())]:
+                top = max(top, value.real**2 + value.imag**2)
+            total[:] = float32(1e-3 * mics) * top + float32(TINY)
             for mic in range(mics):
                 values = spectra[frame, mic, FIRST_BIN:]
                 for b in range(BINS):
@@ -61,8 +66,10 @@ def _level(spectra: Spectra, done: int, shares: Real, gains: Real) -> Spectra:
 
 @kernel
 def _renew(shares: Real, gains: Real) -> None:
-    heard = shares[shares > 1e-3]
+    heard = shares[shares > 0]
     if len(heard):
         usual = np.median(heard)
         for mic in range(len(gains)):
-            gains[mic] = min(max(np.sqrt(usual / (shares[mic] + 1e-3)), 1 / MOST_GAIN), MOST_GAIN)
+            decibels = 10 * np.log10((usual + 0.1) / (shares[mic] + 0.1))
+            trusted = min(max(abs(decibels) / EVEN_DB - 0.5, 0.0), 1.0)
+            gains[mic] = min(max(10 ** (trusted * decibels / 20), 1 / MOST_GAIN), MOST_GAIN)
