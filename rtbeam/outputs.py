@@ -31,6 +31,15 @@ def check_distinct(outputs: Iterable[Path | None], inputs: Iterable[Path | None]
         written.add(identity)
 
 
+def check_new(recordings: Iterable[Path | None]) -> None:
+    """Refuse to replace what cannot be made again. An empty file holds nothing to lose."""
+    for path in recordings:
+        if path and path.is_file() and path.stat().st_size:
+            raise RtbeamError(
+                f"{path} exists, and a recording is never overwritten; move it or name another"
+            )
+
+
 @contextmanager
 def staged(path: Path, *, salvage: Salvage = None) -> Iterator[Path]:
     """Yield the path to write to. An earlier file at `path` is replaced only on success.

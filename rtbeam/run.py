@@ -10,13 +10,17 @@ from typing import Any
 import numpy as np
 
 from rtbeam.array import MicArray
+from rtbeam.audio.microphone import DeviceSource
+from rtbeam.audio.odas import odas_sender
+from rtbeam.audio.outlet import pcm_output
 from rtbeam.audio.recorder import recorder
+from rtbeam.audio.sidecars import beside, sidecars
 from rtbeam.audio.source import Source
-from rtbeam.audio.streams import stream_folder
-from rtbeam.audio.tracklog import track_log
+from rtbeam.audio.streams import INDEX, stream_folder
+from rtbeam.audio.tracklog import STANDARD_OUTPUT, track_log
 from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError
-from rtbeam.outputs import check_distinct
+from rtbeam.outputs import check_distinct, check_new
 from rtbeam.pipeline import Output, Pipeline
 from rtbeam.stft import Framing
 
@@ -81,6 +85,8 @@ class Files:
     record: str | Path | None = None
     beam: str | Path | None = None
     sources: str | Path | None = None
+    odas: str | None = None
+    """HOST:PORT of a program that takes the tracks in ODAS's format."""
 
     @property
     def paths(self) -> list[Path | None]:
@@ -89,23 +95,41 @@ class Files:
     @contextmanager
     def open(self, source: Source, pipeline: Pipeline, *, live: bool = False) -> Iterator[Sink]:
         """Yield the sink that writes them. What a `live` run has written survives its failure."""
-        check_distinct(self.paths, [*source.files, *pipeline.files])
         tracks, record, beam = self.paths
-        begun = False
-        salvage = (lambda: begun) if live else None
+        device = source if isinstance(source, DeviceSource) else None
+        piped = live and beam == STANDARD_OUTPUT
+        if piped and tracks == STANDARD_OUTPUT:
+            raise RtbeamError("tracks and beam cannot share standard output; send one to a file")
+        described = (
+            record if live and record and record.name and not record.is_char_device() else None
+        )
+        outputs = [*self.paths, *(beside(described) if described else ())]
+        inputs = [*source.files, *pipeline.files]
+        check_distinct(outputs, inputs)
+        check_new([described])
+        if device:
+            check_new([beam, Path(self.sources, INDEX) if self.sources else None])
+        rate, samples = source.rate, 0
+        salvage = (lambda: samples > 0) if live else None
         with ExitStack() as stack:
             enter = stack.enter_context
+            send = self.odas and enter(odas_sender(self.odas, pipeline.framing.hop / rate))
             lines = tracks and enter(track_log(tracks, salvage=salvage))
-            raw = record and enter(recorder(record, source.rate, source.channels, salvage=salvage))
-            mono = beam and enter(recorder(beam, source.rate, 1, salvage=salvage))
-            others = [*self.paths, *source.files, *pipeline.files]
+            raw = record and enter(recorder(record, rate, source.channels, salvage=salvage))
+            gaps = device.gaps if device else ()
+            describe = described and enter(sidecars(described, source, pipeline.array, gaps))
+            mono = beam and enter(
+                pcm_output(rate) if piped else recorder(beam, rate, 1, salvage=salvage)
+            )
             streams = self.sources and enter(
-                stream_folder(Path(self.sources), source.rate, others, salvage=salvage)
+                stream_folder(Path(self.sources), rate, [*outputs, *inputs], salvage=salvage)
             )
 
             def write(block: Audio, output: Output) -> None:
-                nonlocal begun
-                begun |= len(block) > 0
+                nonlocal samples
+                samples += len(block)
+                if describe:
+                    describe(samples)
                 if raw:
                     raw(block)
                 if mono:
@@ -114,5 +138,7 @@ class Files:
                     streams(output.pieces, output.steps)
                 if lines:
                     lines(output.steps)
+                if send:
+                    send(output.steps)
 
             yield write

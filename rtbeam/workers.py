@@ -65,6 +65,11 @@ class Worker:
             raise RtbeamError(f"{self._name} did not answer within {seconds:g} s")
         return message
 
+    def kill(self) -> None:
+        """End a job that is known to hang, with no grace."""
+        self._process.kill()
+        self.close()
+
     def close(self) -> None:
         atexit.unregister(self.close)
         self._pipe.close()

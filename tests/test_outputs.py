@@ -1,7 +1,7 @@
 import pytest
 
 from rtbeam.errors import RtbeamError
-from rtbeam.outputs import check_distinct, staged
+from rtbeam.outputs import check_distinct, check_new, staged
 
 
 def fail_while_writing(path, **options):
@@ -50,6 +50,14 @@ def test_an_input_is_recognised_under_another_name(tmp_path, link):
     getattr(tmp_path / "alias.wav", link)(tmp_path / "in.wav")
     with pytest.raises(RtbeamError, match="would overwrite the input"):
         check_distinct([tmp_path / "alias.wav"], [tmp_path / "in.wav"])
+
+
+def test_a_recording_may_replace_only_an_empty_file(tmp_path):
+    (tmp_path / "old.wav").touch()
+    check_new([tmp_path / "old.wav", tmp_path / "new.wav", None])
+    (tmp_path / "old.wav").write_text("earlier")
+    with pytest.raises(RtbeamError, match="never overwritten"):
+        check_new([tmp_path / "old.wav"])
 
 
 def test_two_outputs_cannot_share_a_file(tmp_path):

@@ -72,6 +72,11 @@ class VirtualArray:
             "PULSE_CONFIG": f"{folder}/daemon.conf",
             "DBUS_SESSION_BUS_ADDRESS": "disabled:",
         }
+        self._private = private
+        self.plug_in()
+
+    def plug_in(self):
+        folder, private = self._folder, self._private
         self._server = self._start(
             "pulseaudio", "-n", f"--file={folder}/server.pa", "--use-pid-file=no", **private
         )
@@ -104,6 +109,9 @@ class VirtualArray:
 
     def freeze(self):
         self._server.send_signal(signal.SIGSTOP)
+
+    def thaw(self):
+        self._server.send_signal(signal.SIGCONT)
 
     def unplug(self):
         self._server.kill()

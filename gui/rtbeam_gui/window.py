@@ -157,11 +157,13 @@ class MainWindow(QMainWindow):
 
     def _draw(self, stream: Stream, snapshot: Snapshot) -> None:
         if self.stream is None or stream.number != self.stream.number:
-            self.stream = stream
+            self.stream, self.snapshot = stream, None
             self.setWindowTitle(f"{stream.name} - rtbeam")
             self.polar.set_array(stream.array)
             self.meters.set_array(stream.array)
             self.spectrogram.set_stream(stream)
+        if self.snapshot and self.snapshot.is_waiting and not snapshot.is_waiting:
+            self.error.hide()
         self.snapshot = snapshot
         for view in self.polar, self.spectrogram, self.meters:
             view.show_snapshot(snapshot)
@@ -196,7 +198,7 @@ class MainWindow(QMainWindow):
 def _describe(stream: Stream, snapshot: Snapshot) -> str:
     look = snapshot.look
     parts = [
-        stream.name,
+        f"Waiting for {stream.name}" if snapshot.is_waiting else stream.name,
         f"{stream.array.name}, {len(stream.array)} microphones",
         f"{stream.rate / 1000:g} kHz",
         f"delay {stream.delay * 1000:.0f} ms",

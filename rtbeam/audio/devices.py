@@ -1,5 +1,6 @@
 """Audio devices: what each offers, and which one a name means."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -48,3 +49,22 @@ def choose(devices: Sequence[Device], name: str, side: Side) -> Device:
     if len(names := dict.fromkeys(device.name for device in matches)) > 1:
         raise RtbeamError(f'"{name}" fits several devices; choose from {", ".join(names)}')
     return max(matches, key=lambda device: device.channels(side))
+
+
+def find_again(devices: Sequence[Device], wanted: Device, known: Sequence[Device]) -> Device:
+    """Return the input that `wanted` is now. ALSA may give it another card number on its return.
+
+    A twin that was `known` beside it never takes its place.
+    """
+    inputs = [device for device in devices if device.host == wanted.host and device.inputs]
+    taken = {device.name for device in known}
+    matches = [device for device in inputs if device.name == wanted.name] or [
+        device for device in inputs if _model(device) == _model(wanted) and device.name not in taken
+    ]
+    if not matches:
+        raise RtbeamError(f'"{wanted.name}" is unplugged or in use; plug it in or free it')
+    return max(matches, key=lambda device: device.inputs)
+
+
+def _model(device: Device) -> str:
+    return re.sub(r"\(hw:\d+,", "(hw:,", device.name)

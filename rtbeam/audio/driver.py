@@ -4,16 +4,18 @@ import os
 from multiprocessing.connection import Connection
 from typing import Any
 
-from rtbeam.audio.devices import Device, Side, choose
+from rtbeam.audio.devices import Device, Side, choose, find_again
+from rtbeam.audio.intake import Intake
+from rtbeam.audio.playout import Playout
 from rtbeam.audio.ring import Ring
-from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError
 from rtbeam.workers import Worker
 
-OPEN_SECONDS = 20.0
+OPEN_SECONDS, FIRST_SAMPLE_SECONDS = 20.0, 5.0
 CALLBACK_SECONDS = 0.008
 VIRTUAL_LATENCY = 0.1  # a sound server underruns with less
-CUSHION_SECONDS, BACKLOG_SECONDS = 0.06, 0.25
+FROZEN_SECONDS = 0.8  # without a sample
+RETRY_SECONDS = 0.5  # between two attempts to open a lost device
 SIDES: tuple[Side, Side] = ("input", "output")
 
 
@@ -24,21 +26,12 @@ def list_devices() -> list[Device]:
     return devices
 
 
-def capture(pipe: Connection, device: Device, rate: int, channels: int, ring: Ring) -> None:
-    """Copy the device's samples into the ring until the pipe ends."""
-    losing = False
-
-    def copy(block: Audio, _count: int, _time: object, status: Any) -> None:
-        nonlocal losing
-        was_losing, losing = losing, not ring.write(block) or status.input_overflow
-        if losing and not was_losing:
-            ring.count_dropout()
-
+def capture(pipe: Connection, device: Device, known: list[Device], intake: Intake) -> None:
+    """Copy the samples of one of the `known` devices into the intake until the pipe ends."""
     sounddevice = _load()
     devices = _query(sounddevice)
-    same_host = [other for other in devices if other.host == device.host]
-    index = devices.index(choose(same_host, device.name, "input"))
-    _stream(pipe, sounddevice.InputStream, devices, index, rate, channels, copy)
+    index = devices.index(find_again(devices, device, known))
+    _stream(pipe, sounddevice.InputStream, devices, index, intake.rate, intake.channels, intake.put)
 
 
 def play(pipe: Connection, name: str, rate: int, ring: Ring) -> None:
@@ -52,25 +45,6 @@ def play(pipe: Connection, name: str, rate: int, ring: Ring) -> None:
     except sounddevice.PortAudioError:
         rate = device.rate
     _stream(pipe, sounddevice.OutputStream, devices, index, rate, channels, Playout(ring, rate))
-
-
-class Playout:
-    """The output callback. It keeps a small cushion in the ring and never falls far behind."""
-
-    def __init__(self, ring: Ring, rate: int) -> None:
-        self._ring = ring
-        self._cushion, self._backlog = int(CUSHION_SECONDS * rate), int(BACKLOG_SECONDS * rate)
-        self._playing = False
-
-    def __call__(self, out: Audio, count: int, *_: object) -> None:
-        ring = self._ring
-        if len(ring) > self._backlog:
-            ring.read(len(ring) - self._cushion - count)
-            ring.count_dropout()
-        elif self._playing and len(ring) < count:
-            ring.count_dropout()
-        self._playing = len(ring) >= count + (0 if self._playing else self._cushion)
-        out[:] = ring.read(count) if self._playing else 0
 
 
 def _stream(
@@ -97,7 +71,7 @@ def _stream(
     pipe.send(rate)
     while not pipe.poll(0.1):
         if not stream.active:
-            raise RtbeamError(f'"{device.name}" has stopped; was it unplugged?')
+            raise RtbeamError(f'"{device.name}" has stopped, as if unplugged')
     stream.close()
 
 

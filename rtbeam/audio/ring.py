@@ -38,6 +38,11 @@ class Ring:
     def dropouts(self) -> int:
         return int(self._counts[_DROPOUTS])
 
+    @property
+    def taken(self) -> int:
+        """How many samples have been read in all."""
+        return int(self._counts[_READ])
+
     def count_dropout(self) -> None:
         """Only the side that faces the device may call this."""
         self._counts[_DROPOUTS] += 1

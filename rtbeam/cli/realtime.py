@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -40,14 +41,23 @@ def live(
     ] = None,
     record: Annotated[
         Path | None,
-        typer.Option(metavar="WAV", help="For all of the device's channels, unchanged."),
+        typer.Option(
+            metavar="WAV", help="For all of the device's channels, unchanged; a new file."
+        ),
     ] = None,
-    beam_out: Annotated[Path | None, typer.Option(metavar="WAV", help="For the beam.")] = None,
+    beam_out: Annotated[
+        Path | None,
+        typer.Option(metavar="WAV", help="For the beam; - is 16-bit PCM on standard output."),
+    ] = None,
     separate: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="For a file of each source.")
     ] = None,
     listen: Annotated[
         str | None, typer.Option(metavar="DEVICE", help="Play the beam here; try `default`.")
+    ] = None,
+    odas: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="Send the tracks here over TCP, in ODAS's format."),
     ] = None,
     steer: options.Steer = None,
     beam: options.Beam = None,
@@ -58,9 +68,12 @@ def live(
     speed: options.Speed = None,
 ) -> None:
     """Locate and beamform a live device, with no window. Ctrl-C stops it."""
+    from rtbeam.audio.odas import parse_address
     from rtbeam.live import Setup
     from rtbeam.run import Files
 
+    if odas is not None:
+        parse_address(odas)
     settings = options.given(
         steer=options.parse_steer(steer),
         beam=beam,
@@ -72,7 +85,7 @@ def live(
     setup = Setup(
         "device", device, options.load_array(array, channels), separate=bool(separate), **settings
     )
-    _run_in_terminal(setup, Files(out, record, beam_out, separate), listen, seconds)
+    _run_in_terminal(setup, Files(out, record, beam_out, separate, odas), listen, seconds)
 
 
 def gui(
@@ -153,19 +166,20 @@ def _run_in_terminal(
     seconds: float | None = None,
 ) -> None:
     """Print a line whenever a source comes or goes and each second between, then a summary."""
+    from rtbeam.audio.outlet import text_output
     from rtbeam.live import Session
     from rtbeam.tracks import Summary
     from rtbeam.workers import STOP_SIGNALS
 
     session, summary, stop = Session(setup), Summary(), threading.Event()
     source, array = session.source, session.pipeline.array
-    aside = files is not None and str(files.tracks) == "-"
+    aside = files is not None and "-" in (str(files.tracks), str(files.beam))
     shown: object = None
     started = False
 
-    def show(_block: "Audio", output: "Output") -> None:
+    def show(block: "Audio", output: "Output") -> None:
         nonlocal shown, started
-        if not started:
+        if len(block) and not started:
             started = True
             typer.echo(
                 f"Running: {source.name}, {source.channels} channels at {source.rate} Hz, "
@@ -177,11 +191,21 @@ def _run_in_terminal(
             state = [(track.id, int(step.time)) for track in step.sources]
             if state != shown and not aside:
                 shown = state
-                typer.echo(display.moment(step))
+                say(display.moment(step) + "\n")
 
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: stop.set())
-    session.run(show, files=files, listen=listen, seconds=seconds, stop=stop.is_set)
-    typer.echo(display.sightings(source.name, summary.sightings()), err=aside)
+    with text_output() as say:
+        session.run(show, files=files, listen=listen, seconds=seconds, stop=stop.is_set)
+        sightings = display.sightings(source.name, summary.sightings())
+        if not aside:
+            with suppress(RtbeamError):  # Ctrl-C also ends the reader of a pipe
+                say(sightings + "\n")
+    if aside:
+        typer.echo(sightings, err=True)
     if session.dropouts:
-        log.warning("input was lost; dropouts: %d", session.dropouts)
+        log.warning("input was lost, and silence stands in for it; dropouts: %d", session.dropouts)
+    if session.speaker.dropouts:
+        log.warning("listening was interrupted; dropouts: %d", session.speaker.dropouts)
+    if session.shed_seconds:
+        log.warning("locating paused for %.1f s in all, to keep up", session.shed_seconds)

@@ -19,6 +19,7 @@ from rtbeam.beam.steered import BEAMS, DEFAULT_BEAM, BeamKind, design_named
 from rtbeam.documents import is_name
 from rtbeam.errors import RtbeamError
 from rtbeam.live.playback import Playback
+from rtbeam.live.shedding import Shedder
 from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind, make_localiser
 from rtbeam.locate.sectors import Sectors, as_sectors
 from rtbeam.pipeline import Output
@@ -98,11 +99,23 @@ class Session:
             speed=speed,
         )
         self.speaker = Speaker(self.source.rate)
+        self._device = self.source if isinstance(self.source, DeviceSource) else None
+        self._shedder = Shedder(self._device, self.pipeline) if self._device else None
 
     @property
     def dropouts(self) -> int:
         """How often input was lost."""
-        return self.source.dropouts if isinstance(self.source, DeviceSource) else 0
+        return self._device.dropouts if self._device else 0
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether the device is lost, and silence plays until it returns."""
+        return self._device is not None and self._device.is_lost
+
+    @property
+    def shed_seconds(self) -> float:
+        """How much audio went without localisation, to keep up."""
+        return self._shedder.seconds if self._shedder else 0.0
 
     def run(
         self,
@@ -119,9 +132,12 @@ class Session:
         with ExitStack() as stack:
             stack.callback(self.speaker.turn_off)
             if listen is not None:
-                self.speaker.turn_on(listen, wait=True)
+                self.speaker.turn_on(listen)
+                self.speaker.wait(stop)
             saving = (files or Files()).open(self.source, self.pipeline, live=True)
             write = stack.enter_context(saving)
+            if self._shedder:
+                sinks = (self._shedder, *sinks)
             run(self.source, self.pipeline, self._play, write, *sinks, seconds=seconds, stop=stop)
 
     def _play(self, _block: Audio, output: Output) -> None:

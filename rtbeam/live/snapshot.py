@@ -51,6 +51,8 @@ class Snapshot:
     peak: Real
     """Both (mic,). The peak is the highest since the last snapshot."""
     dropouts: int
+    is_waiting: bool
+    """Whether the device is lost."""
 
 
 class Observer:
@@ -96,6 +98,7 @@ class Observer:
             acoustics.decibels(latest.rms**2),
             acoustics.decibels(np.max([step.peak for step in steps], axis=0) ** 2),
             self._session.dropouts + self._session.speaker.dropouts,
+            self._session.is_waiting,
         )
 
     def _beampattern(self, elevation: float) -> Real | None:

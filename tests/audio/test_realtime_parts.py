@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,10 +7,11 @@ from hypothesis import strategies as st
 
 from physics import hiss
 from rtbeam import array
-from rtbeam.audio.devices import Device, choose
-from rtbeam.audio.driver import Playout
+from rtbeam.audio.devices import Device, choose, find_again
+from rtbeam.audio.intake import Intake
 from rtbeam.audio.limiter import CEILING, Limiter
 from rtbeam.audio.microphone import stream_width
+from rtbeam.audio.playout import Playout
 from rtbeam.audio.ring import Ring
 from rtbeam.errors import RtbeamError
 
@@ -31,6 +34,54 @@ def test_a_ring_gives_back_in_order_all_that_it_took(sizes):
         expected += values * fits
         assert ring.read(read).tolist() == [[value, -value] for value in expected[:read]]
         del expected[:read]
+
+
+def put(intake, first, count, overflow=False):
+    block = np.arange(first, first + count, dtype=np.float32)[:, None]
+    intake.put(block, count, None, SimpleNamespace(input_overflow=overflow))
+
+
+def take(intake, most):
+    lost, block = intake.take(most)
+    return [0] * lost + block[:, 0].tolist()
+
+
+@given(st.lists(st.tuples(st.integers(1, 10), st.integers(0, 7)), min_size=40))
+def test_an_intake_keeps_every_sample_at_its_place_in_time(sizes):
+    intake, timeline, sent = Intake(10, 1), [], 0
+    for count, most in [*sizes, *[(0, 40)] * 40, (1, 40)]:
+        if count:
+            put(intake, sent + 1, count)
+        sent += count
+        timeline += take(intake, most)
+    assert len(timeline) == timeline[-1] == sent
+    assert all(value in (0, place) for place, value in enumerate(timeline, 1))
+    assert all(timeline[:30])
+
+
+def test_an_overflow_of_the_device_is_measured_by_the_clock(monkeypatch):
+    clock = SimpleNamespace(monotonic=iter([5.0, 5.4]).__next__)
+    monkeypatch.setattr("rtbeam.audio.intake.time", clock)
+    put(intake := Intake(10, 1), 1, 1)
+    put(intake, 5, 1, overflow=True)
+    assert take(intake, 9) + take(intake, 9) == [1, 0, 0, 0, 5]
+
+
+@pytest.mark.parametrize("ppm", [-200, 200])
+def test_clocks_that_drift_apart_cause_neither_delay_nor_dropouts(ppm):
+    rate, size, calls = 4000, 80, 60_000  # 20 minutes, in which the clocks part by 0.24 s
+    ring, out = Ring(rate, 1), np.zeros((size, 1), np.float32)
+    play, made, delays, played = Playout(ring, rate), 0, [], []
+    tone = np.sin(2 * np.pi * 50 / rate * np.arange(size * calls + rate))[:, None]
+    for call in range(calls):
+        due = int(call * size * (1 + ppm * 1e-6)) // 32 * 32
+        ring.write(tone[made:due])
+        made = due
+        play(out, size)
+        delays.append(len(ring) / rate)
+        played.append(out[:, 0].copy())
+    assert (ring.dropouts, max(delays) < 0.1) == (0, True)
+    assert abs(np.diff(np.concatenate(played))).max() < 1.02 * 2 * np.pi * 50 / rate
 
 
 @given(st.floats(0.01, 1e4), st.lists(st.integers(0, 8000)))
@@ -77,6 +128,13 @@ def test_a_name_chooses_its_device(name, side, index):
 def test_a_name_that_fits_none_or_many_is_refused(name, words):
     with pytest.raises(RtbeamError, match=words):
         choose(DEVICES, name, "input")
+
+
+def test_a_device_is_found_under_a_new_card_number_but_its_twin_is_not():
+    ours, twin, back = (Device(f"Array (hw:{card},0)", "ALSA", 6, 0, 16000) for card in (1, 2, 3))
+    assert find_again([twin, back], ours, known=[ours, twin]) == back
+    with pytest.raises(RtbeamError, match="unplugged or in use"):
+        find_again([twin], ours, known=[ours, twin])
 
 
 def test_hardware_gives_all_its_channels_and_a_sound_server_gives_what_is_asked():

@@ -119,7 +119,9 @@ def test_choose_a_trained_localiser(open_window, until):
     assert "is for 4 microphones" in window.error.text()
 
 
-def test_monitor_a_device_listen_and_lose_it(virtual_array, open_window, until, tmp_path):
+def test_monitor_a_device_listen_lose_it_and_get_it_back(
+    virtual_array, open_window, until, tmp_path
+):
     device, window = virtual_array(4), open_window()
     menu = window.sources.devices
     menu.aboutToShow.emit()
@@ -132,9 +134,15 @@ def test_monitor_a_device_listen_and_lose_it(virtual_array, open_window, until, 
         device.play(save(tmp_path / "in.wav", "ring4", 300))
         until(lambda: tracks(window, 300) and abs(heard()).max(initial=0) > 0.1)
     device.unplug()
-    until(lambda: "Nothing plays" in window.status.text())
-    assert "virtual_array" in window.error.text()
-    assert not window.listen.isChecked()
+    until(lambda: 'Waiting for "virtual_array"' in window.status.text())
+    assert window.error.isVisible()
+    until(lambda: not window.listen.isChecked())
+    device.plug_in()
+    until(lambda: not window.snapshot.is_waiting)
+    device.play(save(tmp_path / "in.wav", "ring4", 120))
+    until(lambda: tracks(window, 120))
+    device.freeze()
+    until(lambda: window.snapshot.is_waiting)
     window.sources.open_scene("demo")
     until(lambda: tracks(window, 45))
 
