@@ -1,26 +1,35 @@
 """Choosing what plays: a scene, a recording or a device."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+import threading
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFileDialog, QMenu, QToolBar, QToolButton, QWidget
 
 from rtbeam.audio.devices import Device
 from rtbeam.audio.driver import list_devices
+from rtbeam.errors import RtbeamError
 from rtbeam.live import Setup
 from rtbeam.scene import shipped_scenes
 from rtbeam_gui.array_dialog import ArrayDialog
 
 AUDIO_FILES = "Audio (*.wav *.flac *.ogg *.opus *.aif *.aiff *.caf *.w64 *.rf64);;All files (*)"
+POLL_MILLISECONDS = 50
+
+
+def _list_into(listing: Future[list[Device]]) -> None:
+    try:
+        listing.set_result(list_devices())
+    except (RtbeamError, OSError) as error:
+        listing.set_exception(error)
 
 
 class SourceBar(QToolBar):
     chosen = Signal(Setup)
-    _listed = Signal(Future)
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__("Source", parent)
@@ -42,8 +51,9 @@ class SourceBar(QToolBar):
         self.change_array = self.addAction("Array…", lambda: self._ask_array(self.current))
         self.change_array.setToolTip("Play the same source with another array")
 
-        self._lister = ThreadPoolExecutor(1)
-        self._listed.connect(self._show_devices)
+        self._listing: Future[list[Device]] | None = None
+        self._timer = QTimer(self, interval=POLL_MILLISECONDS)
+        self._timer.timeout.connect(self._show_devices)
 
     def open_scene(self, name: str) -> None:
         self.chosen.emit(Setup("scene", name, loop=True))
@@ -73,9 +83,17 @@ class SourceBar(QToolBar):
     def _find_devices(self) -> None:
         self.devices.clear()
         self.devices.addAction("Looking for devices…").setEnabled(False)
-        self._lister.submit(list_devices).add_done_callback(self._listed.emit)
+        if self._listing is None:
+            self._listing = Future()
+            # A daemon, so that a frozen audio system cannot keep the app from quitting.
+            threading.Thread(target=_list_into, args=(self._listing,), daemon=True).start()
+            self._timer.start()
 
-    def _show_devices(self, listing: Future[list[Device]]) -> None:
+    def _show_devices(self) -> None:
+        if (listing := self._listing) is None or not listing.done():
+            return
+        self._timer.stop()
+        self._listing = None
         self.devices.clear()
         error = listing.exception()
         names = [] if error else [device.name for device in listing.result() if device.inputs]

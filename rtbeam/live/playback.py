@@ -1,5 +1,6 @@
 """Playing a file or a scene at the speed of a live device."""
 
+import sys
 import time
 from multiprocessing.connection import Connection
 
@@ -37,6 +38,8 @@ class Playback:
 
 
 def _read_ahead(pipe: Connection, source: Source, loop: bool, ring: Ring) -> None:
+    # pyroomacoustics starts PortAudio if it can import it, and a frozen device would hang that.
+    sys.modules["sounddevice"] = None  # type: ignore[assignment]
     piece = ring.capacity // 8
     while True:
         for block in source.blocks():
