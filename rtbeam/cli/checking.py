@@ -63,6 +63,8 @@ def check(
     check_distinct([out], [*source.files, mics.file])
     length = min(seconds or (MOST_SECONDS if file else DEVICE_SECONDS), MOST_SECONDS)
     audio = _take(source, length, {} if file else GUIDED_PROMPTS if guided else PROMPTS)
+    if isinstance(source, DeviceSource) and source.is_lost:
+        raise RtbeamError(f"{source.name} stopped sending audio; plug it in, and check again")
     found = survey(audio, source.rate, mics, guided=guided, **options.given(speed=speed))
     count = len(found.problems)
     print(f"{source.name}, as {mics.name}: {count or 'no'} problem{'s' * (count > 1)}")

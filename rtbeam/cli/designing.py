@@ -91,6 +91,7 @@ def train(
         int | None, typer.Option(metavar="N", help="Stop sooner, after this many rooms.")
     ] = None,
     seed: Seed = 0,
+    unit: options.Unit = None,
     speed: options.Speed = None,
     torch_device: TorchDevice = None,
 ) -> None:
@@ -112,7 +113,7 @@ def train(
     settings = options.given(minutes=minutes, speed=speed, device=torch_device)
     with display.progress(f"Training a {network} network") as progress:
         trained = job.train(
-            array,
+            options.load_array(array, None, unit),
             network,
             out,
             speech=speech,

@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ def moment(report: "Report") -> str:
     return f"{report.time:7.1f} s  " + (";  ".join(map(_track, report.sources)) or "no source")
 
 
-def commentary() -> "Callable[[Report], None]":
+def commentary(say: Callable[[str], None] | None = None) -> "Callable[[Report], None]":
     """Return a function that prints a line when a source comes or goes, and each second between."""
     shown: object = None
 
@@ -72,7 +73,7 @@ def commentary() -> "Callable[[Report], None]":
         nonlocal shown
         if (state := [(track.id, int(report.time)) for track in report.sources]) != shown:
             shown = state
-            print(moment(report), flush=True)
+            (say or partial(print, flush=True))(moment(report))
 
     return show
 

@@ -62,6 +62,7 @@ def live(
     steer: options.Steer = None,
     beam: options.Beam = None,
     channels: options.Channels = None,
+    unit: options.Unit = None,
     rate: options.Rate = None,
     localiser: options.Localiser = None,
     ignore: options.Ignore = None,
@@ -83,7 +84,11 @@ def live(
         speed=speed,
     )
     setup = Setup(
-        "device", device, options.load_array(array, channels), separate=bool(separate), **settings
+        "device",
+        device,
+        options.load_array(array, channels, unit),
+        separate=bool(separate),
+        **settings,
     )
     _run_in_terminal(setup, Files(out, record, beam_out, separate, odas), listen, seconds)
 
@@ -101,6 +106,7 @@ def gui(
     localiser: options.Localiser = None,
     ignore: options.Ignore = None,
     channels: options.Channels = None,
+    unit: options.Unit = None,
     rate: options.Rate = None,
     seconds: options.Seconds = None,
     screenshot: Annotated[
@@ -116,9 +122,9 @@ def gui(
         raise RtbeamError("--rate goes with --device; files and scenes have their own")
     if source is not None and device is not None:
         raise RtbeamError("give a file, a scene or --device, but only one of them")
-    if channels is not None and array is None:
-        raise RtbeamError("--channels goes with --array")
-    mics = None if array is None else options.load_array(array, channels)
+    if (channels or unit) is not None and array is None:
+        raise RtbeamError("--channels and --unit go with --array")
+    mics = None if array is None else options.load_array(array, channels, unit)
     if device is None:
         setup = Setup.of_name(source or DEMO, mics)
     else:
@@ -174,11 +180,10 @@ def _run_in_terminal(
     session, summary, stop = Session(setup), Summary(), threading.Event()
     source, array = session.source, session.pipeline.array
     aside = files is not None and "-" in (str(files.tracks), str(files.beam))
-    shown: object = None
     started = False
 
     def show(block: "Audio", output: "Output") -> None:
-        nonlocal shown, started
+        nonlocal started
         if len(block) and not started:
             started = True
             typer.echo(
@@ -187,15 +192,13 @@ def _run_in_terminal(
                 err=True,
             )
         summary.add(output.steps)
-        for step in output.steps:
-            state = [(track.id, int(step.time)) for track in step.sources]
-            if state != shown and not aside:
-                shown = state
-                say(display.moment(step) + "\n")
+        for step in () if aside else output.steps:
+            comment(step)
 
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: stop.set())
     with text_output() as say:
+        comment = display.commentary(lambda line: say(line + "\n"))
         session.run(show, files=files, listen=listen, seconds=seconds, stop=stop.is_set)
         sightings = display.sightings(source.name, summary.sightings())
         if not aside:

@@ -10,8 +10,8 @@ from typing import Literal
 from rtbeam import array as arrays
 from rtbeam.acoustics import SPEED_OF_SOUND
 from rtbeam.array import MicArray
-from rtbeam.audio.file import FileSource
 from rtbeam.audio.microphone import DeviceSource
+from rtbeam.audio.recording import Recording, open_recording
 from rtbeam.audio.source import Source
 from rtbeam.audio.speaker import Speaker
 from rtbeam.axes import Audio
@@ -74,7 +74,9 @@ class Setup:
             scene = load_scene(self.name, array)
             playback = Playback(SceneSource(scene), loop=self.loop)
             return playback, scene.array, scene.spec.speed_of_sound
-        file = FileSource(self.name) if self.kind == "file" else None
+        file = open_recording(self.name) if self.kind == "file" else None
+        if array is None and file:
+            array = arrays.load(Recording.of(self.name).array_file())
         if array is None:
             raise RtbeamError(f"choose the array that {self.name} comes from (--array)")
         if file is None:

@@ -10,10 +10,11 @@ from numpy import float32
 from rtbeam.axes import Real, Spectra
 from rtbeam.beam.adaptive.algebra import TINY
 from rtbeam.jit import kernel
+from rtbeam.stft import HOPS_PER_FRAME
 
 FIRST_BIN, BINS = 4, 64  # 125 Hz to 2 kHz, where microphones side by side hear the same level
 KEPT, RENEW_FRAMES, MOST_GAIN = 0.999, 10, 8.0  # over 8 s, and by up to 18 dB
-EVEN_DB = 1.0  # a smaller difference may be chance, and does no harm
+EVEN_DB, EARLY_DB = 1.0, 8.0  # a smaller difference may be chance; more so in the first frames
 
 
 class Leveller:
@@ -35,7 +36,7 @@ def _level(spectra: Spectra, done: int, shares: Real, gains: Real) -> Spectra:
     power, total = np.empty((mics, BINS), float32), np.empty(BINS, float32)
     for frame in range(len(spectra)):
         age = done + frame
-        if age % 2:
+        if age % 2 and age >= HOPS_PER_FRAME:  # the first frames reach back before the input
             # What leaks from a loud tone differs between microphones that hear it alike.
             top = float32(0)
             for value in spectra[frame, int(gains.argmin())]:
@@ -69,7 +70,8 @@ def _renew(shares: Real, gains: Real) -> None:
     heard = shares[shares > 0]
     if len(heard):
         usual = np.median(heard)
+        even = EVEN_DB + EARLY_DB / (1 + heard.sum() / BINS)
         for mic in range(len(gains)):
             decibels = 10 * np.log10((usual + 0.1) / (shares[mic] + 0.1))
-            trusted = min(max(abs(decibels) / EVEN_DB - 0.5, 0.0), 1.0)
+            trusted = min(max(abs(decibels) / even - 0.5, 0.0), 1.0)
             gains[mic] = min(max(10 ** (trusted * decibels / 20), 1 / MOST_GAIN), MOST_GAIN)
