@@ -12,6 +12,8 @@ from rtbeam.errors import RtbeamError
 
 Kind = TypeVar("Kind", bound=Document)
 
+_OTHER_FILES = "session.model_external_initializers_file_folder_path"
+
 
 class Network:
     """An ONNX file from the designer, which describes itself in JSON under one of `keys`."""
@@ -27,6 +29,8 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # a pool would spin
         options.log_severity_level = 4
+        # A model may name other files to read. Under a file, unlike a folder, there are none.
+        options.add_session_config_entry(_OTHER_FILES, str(path.resolve()))
         try:
             self._session = onnxruntime.InferenceSession(
                 contents, options, ["CPUExecutionProvider"]

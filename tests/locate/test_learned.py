@@ -153,3 +153,10 @@ def test_the_commands_take_a_model_and_do_not_overwrite_it(tmp_path):
     line = "enhance", "in.wav", "--array=ring8", "--localiser=model.wav", "--out"
     assert "1 source" in rtbeam(*line, "out.wav", cwd=tmp_path).stdout
     assert "would overwrite" in rtbeam(*line, "model.wav", cwd=tmp_path).stderr
+
+
+def test_a_model_cannot_read_its_weights_from_another_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    onnx.save(onnx.load(MODEL), "split.onnx", save_as_external_data=True, location="weights.bin")
+    with pytest.raises(RtbeamError, match=r"split\.onnx"):
+        Pipeline(RING, 16000, localiser="split.onnx")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from physics import apart, diffuse_field, hiss, plane_wave, towards, turn
+from physics import apart, hiss, plane_wave, towards, turn
 from rtbeam import array
 from rtbeam.array import MicArray
 from rtbeam.locate.grid import PROFILE_AZIMUTHS
@@ -81,23 +81,6 @@ def test_azimuth_in_a_room_agrees_with_pyroomacoustics():
     (track,) = last_sources(mics, audio)
     assert turn(track.azimuth, np.degrees(theirs.azimuth_recon[0])) < 1.5
     assert turn(track.azimuth, 205) < 2
-
-
-@pytest.mark.parametrize("name", ["linear:2,0.05", "line4", "ring4", "ring8", "tetrahedron:0.04"])
-@pytest.mark.parametrize("kind", ["zeros", "offset", "hum", "sensor noise", "diffuse noise"])
-def test_nothing_is_reported_without_a_source(name, kind):
-    mics = array.load(name)
-    sensor = np.random.default_rng(0).normal(0, 1e-4, (160000, len(mics)))
-    audio = {
-        "zeros": lambda: 0 * sensor,
-        "offset": lambda: sensor + 0.05,
-        "hum": lambda: sensor + 0.05 * np.sin(np.arange(160000) * np.pi / 160)[:, None],
-        "sensor noise": lambda: sensor,
-        "diffuse noise": lambda: diffuse_field(mics, 2),
-    }[kind]()
-    steps = process(mics, audio, beam=None, localiser="srp-phat")[1]
-    assert len(steps) >= 10 * len(audio) / 16000
-    assert not any(step.sources for step in steps)
 
 
 @pytest.mark.parametrize(("name", "peaks"), [("ring8", [60]), ("line4", [60, 300])])

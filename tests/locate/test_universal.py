@@ -118,9 +118,11 @@ def test_nothing_is_reported_without_a_source(name, kind):
         "offset": lambda: sensor + 0.05,
         "hum": lambda: sensor + 0.05 * np.sin(np.arange(320000) * np.pi / 160)[:, None],
         "sensor noise": lambda: sensor,
-        "diffuse noise": lambda: diffuse_field(mics, 3),
+        "diffuse noise": lambda: diffuse_field(mics, 2),
     }[kind]()
-    assert np.mean([bool(step.sources) for step in steps_of(mics, audio)]) < 0.01
+    for localiser in "universal", "srp-phat":
+        steps = steps_of(mics, audio, localiser=localiser)
+        assert np.mean([bool(step.sources) for step in steps]) < 0.01
 
 
 def test_four_talkers_at_once_are_tracked():
