@@ -23,8 +23,8 @@ class Effect:
     look: tuple[float, float] | None
     """Its last azimuth and elevation; None if it never had a direction."""
     noise_reduction: float | None
-    """In dB against the first microphone, over the quietest fifth of the beam, which is taken to
-    hold noise alone. None for silence."""
+    """In dB against the first working microphone, over the quietest fifth of the beam, which is
+    taken to hold noise alone. None for silence."""
 
 
 class Meter:
@@ -40,7 +40,7 @@ class Meter:
 
     def __call__(self, block: Audio, output: Output) -> None:
         self._followed.update(step.followed for step in output.steps if step.followed)
-        self._before = np.concatenate([self._before, self._pipeline.pick(block)[:, 0]])
+        self._before = np.concatenate([self._before, self._pipeline.reference(block)])
         self._after = np.concatenate([self._after, output.beam])
         count = len(self._after) // self._size * self._size
         both = np.stack(

@@ -182,9 +182,10 @@ class Pipeline:
             audio = audio / -float(np.iinfo(audio.dtype).min)
         return audio.astype(np.float32, copy=False)
 
-    def pick(self, audio: Audio) -> Audio:
-        """Return the microphones, with any value that is not a number silenced."""
-        return _finite(self._microphones(audio))
+    def reference(self, audio: Audio) -> Audio:
+        """Return the first microphone that works, at its calibrated gain."""
+        mic = int(self._working.argmax())
+        return _finite(self._microphones(audio)[:, mic]) * np.float32(self.array.factors[mic])
 
     def _microphones(self, audio: Audio) -> Audio:
         width = audio.shape[1]

@@ -3,11 +3,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
 from physics import decibels, diffuse_field, hiss, plane_wave, turn
-from rtbeam import array
+from rtbeam import array, offline
 from rtbeam.errors import RtbeamError
 from rtbeam.health.monitor import Fault
 from rtbeam.pipeline import Pipeline
@@ -76,7 +77,7 @@ def test_with_a_fault_the_output_does_not_depend_on_block_size(talk, cuts, fault
 
 
 HEALTHY = {
-    "a wave that some hear at once": lambda mics: plane_wave(mics, hiss(2), 16000, 90),
+    "a wave that some hear at once": lambda mics: plane_wave(mics, hiss(2), 16000, 0),
     "a high tone": lambda mics: plane_wave(mics, np.sin(np.arange(32000) * 1.3), 16000, 10),
     "a loud low tone": lambda mics: (
         plane_wave(mics, np.sin(np.arange(32000) / 40), 16000, 10) * 32000
@@ -97,6 +98,51 @@ def test_no_fault_is_found_in_a_sound_array(name, sound, caplog):
     mics = array.load(name)
     process(mics, HEALTHY[sound](mics), beam=None)
     assert caplog.messages == []
+
+
+@pytest.mark.parametrize("name", ["linear:2,0.1", "circular:3,0.04", "ring4", "ring8"])
+@pytest.mark.parametrize(("source", "copy"), [(0, 1), (1, 0)])
+def test_a_copy_is_never_kept_in_place_of_its_source(name, source, copy):
+    keys = {"noise": {"sensor_db": -70}, "source": [{"sound": "talker-1", "azimuth": 10}]}
+    audio, pipeline = render(name, seconds=1, **keys), Pipeline(array.load(name), 16000, beam=None)
+    audio[:, copy] = audio[:, source]
+    pipeline.process(audio)
+    assert pipeline.faults[copy + 1] is Fault.COPY
+
+
+@pytest.mark.parametrize(
+    ("fault", "change", "count"),
+    [
+        (Fault.COPY, lambda x: x[:, [0] * 8], 8),
+        (Fault.STUCK, lambda x: 0 * x + 0.25, 8),
+        (Fault.DEAD, lambda x: x * np.where(np.arange(8) < 5, 0.003, 1), 5),
+    ],
+)
+def test_a_fault_in_most_channels_is_found_too(talk, fault, change, count):
+    pipeline = Pipeline(RING, 16000, beam=None)
+    pipeline.process(change(talk[:32000]))
+    assert list(pipeline.faults.values()) == [fault] * count
+
+
+def test_a_channel_that_recovers_within_a_window_is_taken_back(talk):
+    pipeline = Pipeline(RING, 16000, beam=None)
+    pipeline.process(broken(talk[:64000], "hiss", 0, 35100))
+    assert pipeline.faults == {}
+
+
+def test_the_noise_reduction_is_not_measured_against_a_dead_microphone(talk, tmp_path):
+    figures = []
+    for gain in 1, 0.001:
+        soundfile.write(path := tmp_path / "a.wav", talk * np.r_[gain, np.ones(7)], 16000, "FLOAT")
+        figures.append(offline.enhance(path, RING, tmp_path / "o.wav").noise_reduction)
+    assert figures[1] == pytest.approx(figures[0], abs=4)
+
+
+def test_a_scene_on_a_calibrated_array_has_its_errors(tmp_path):
+    mics = replace(RING, gains_db=(6, 0, 0, 0, 0, 0, 0, -3), inverted=(2,))
+    (path := tmp_path / "a.json").write_text(array.to_json(mics))
+    keys = {"seconds": 1, "source": [{"sound": "fan", "azimuth": 10}]}
+    np.testing.assert_allclose(render(str(path), **keys) * mics.factors, render(**keys), atol=1e-6)
 
 
 def test_when_all_channels_clip_none_is_left_out(talk, caplog):

@@ -123,3 +123,18 @@ def test_the_command_saves_an_array_that_the_others_take(tmp_path):
     assert rtbeam("check", talk, "--array", fixed, "--guided").returncode == 0
     azimuths = [source.azimuth for source in offline.locate(talk, fixed)]
     assert azimuths == pytest.approx([4, 87], abs=3)
+
+
+@pytest.mark.parametrize(("start", "end", "inverted"), [(130000, None, None), (0, 110000, (5,))])
+def test_only_a_lasting_inversion_is_saved(start, end, inverted):
+    audio = sounds("ring8").copy()
+    audio[start:end, 4] *= -1
+    assert survey(audio, 16000, array.load("ring8")).array.inverted == inverted
+
+
+def test_a_lone_live_channel_is_not_taken_for_a_loud_one():
+    found = survey(
+        sounds("ring4") * np.array([1, 0.01, 0.01, 0.01], "f"), 16000, array.load("ring4")
+    )
+    assert "dead" in found.problems[-1]
+    assert found.array.gains_db is None

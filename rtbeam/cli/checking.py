@@ -52,6 +52,8 @@ def check(
 
     if (file is None) == (device is None):
         raise RtbeamError("give a recording or --device, and only one of them")
+    if rate is not None and file:
+        raise RtbeamError("--rate goes with --device; for raw samples, give --raw")
     if out and out.suffix.lower() != ".json":
         raise RtbeamError(f"{out} must end in .json")
     check_seconds(seconds)

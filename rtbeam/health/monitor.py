@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 MAX_SAMPLE = 1e12  # the power of anything larger overflows float32
 DEAD_SHARE, ALIVE_SHARE = 0.01, 0.1  # of the usual channel's power
+MOST_DEAD_SHARE = 0.1  # of the second loudest's, which the usual power is at least
 CLIPPED_SHARE, LEAST_CLIPPED = 0.02, 0.1  # of samples on a flat top, and its least height
 CLEAN_WINDOWS = 5  # before a channel is taken back
 SILENT_WINDOWS = 15
@@ -28,7 +29,7 @@ class Fault(StrEnum):
     INVALID = "sends values that are not numbers"
     DEAD = "is dead"
     STUCK = "is stuck at one value"
-    COPY = "is a copy of another"
+    COPY = "is the same as another"
     CLIPPING = "is clipping"
     INVERTED = "has its polarity inverted"
 
@@ -53,7 +54,7 @@ class Monitor:
         """Take the (mic, sample) that end at this time, with their bad values as they came."""
         self._windows += 1
         measures = _measure(window)
-        self._heard |= bool(measures[:2].any())
+        self._heard |= bool(measures[[_POWER, _MEAN, _BAD]].any())
         if self._windows == SILENT_WINDOWS:
             self.explain_silence()
         found = self._find(window, measures)
@@ -86,24 +87,25 @@ class Monitor:
     def _find(self, window: Audio, measures: Real) -> dict[int, Fault]:
         found = dict.fromkeys(np.flatnonzero(measures[_BAD]).tolist(), Fault.INVALID)
         power = (measures[_POWER] * self._gains).tolist()
-        alive = sorted(value for value in power if value)
+        for mic in np.flatnonzero(measures[_FLAT] > CLIPPED_SHARE).tolist():
+            found.setdefault(mic, Fault.CLIPPING)
+        for mic in np.flatnonzero((measures[_POWER] == 0) & (measures[_MEAN] != 0)).tolist():
+            found[mic] = Fault.STUCK
+        alive = sorted(value for mic, value in enumerate(power) if value and mic not in found)
         if not alive:
             return found
-        usual = alive[len(alive) // 2]
+        # If most are dead, so is the median one.
+        usual = max(alive[len(alive) // 2], MOST_DEAD_SHARE * alive[max(0, len(alive) - 2)])
         for mic, value in enumerate(power):
-            # In a pause a dead channel's hiss is as loud as the rest, so it must also have risen.
-            was_dead = self.faults.get(mic) in (Fault.DEAD, Fault.STUCK)
-            least = (
-                max(ALIVE_SHARE * usual, 4 * self._dead_power[mic])
-                if was_dead
-                else DEAD_SHARE * usual
-            )
-            if value < least and mic not in found:
-                found[mic] = Fault.STUCK if measures[_MEAN, mic] and not value else Fault.DEAD
-                if value < DEAD_SHARE * usual:
-                    self._dead_power[mic] = value
-            elif measures[_FLAT, mic] > CLIPPED_SHARE:
-                found.setdefault(mic, Fault.CLIPPING)
+            least = DEAD_SHARE * usual
+            if self.faults.get(mic) is Fault.DEAD:
+                # In a pause a dead channel's hiss is as loud as the rest, so it must have risen.
+                self._dead_power[mic] = min(self._dead_power[mic], value)
+                least = max(ALIVE_SHARE * usual, 4 * self._dead_power[mic])
+            else:
+                self._dead_power[mic] = value
+            if value < least:
+                found.setdefault(mic, Fault.DEAD)
         if len(set(digests := measures[_DIGEST].tolist())) < len(power):
             sound = [mic for mic in range(len(power)) if mic not in found]
             found |= dict.fromkeys(self._copies(window, sound, digests), Fault.COPY)
@@ -127,17 +129,25 @@ class Monitor:
             kept = np.array(mics) != without
             return float(abs(misfit(leads[kept], places[kept])).max()) * self._speed
 
-        if error() < 0.02 * self._array.aperture:
+        close, can_tell = 0.02 * self._array.aperture, len(mics) > places.shape[1] + 1
+        if can_tell and len({digests[mic] for mic in mics}) > 1 and error() < close:
             return []
-        return sorted({a if error(a) < 0.5 * error(b) - 1e-6 else b for a, b in twins})
+        # The copy is the one without which a wave fits. Where that does not show, both must go.
+        errors = {mic: error(mic) for pair in twins for mic in pair}
+        cleared = {
+            a for pair in twins for a, b in (pair, pair[::-1]) if errors[a] > 3 * errors[b] + close
+        }
+        return sorted(errors.keys() - cleared)
 
     def _choose(self) -> Mask:
-        """If many clip, the sound is just loud; and too few microphones are of no use."""
-        clipping = [mic for mic, fault in self.faults.items() if fault is Fault.CLIPPING]
+        """Leave out each kind of fault, the worst first, while enough microphones remain."""
         working = np.ones(len(self._array), bool)
-        working[list(self.faults)] = False
-        working[clipping] = len(clipping) > len(working) / 3
-        return working if working.sum() >= MIN_MICROPHONES else np.ones_like(working)
+        for kind in Fault:
+            mics = [mic for mic, fault in self.faults.items() if fault is kind]
+            is_loud = kind is Fault.CLIPPING and len(mics) > len(working) / 3
+            if not is_loud and working.sum() - len(mics) >= MIN_MICROPHONES:
+                working[mics] = False
+        return working
 
     def _tell(self, before: dict[int, Fault], time: float) -> None:
         news: dict[str, list[int]] = {}

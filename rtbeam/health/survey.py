@@ -16,6 +16,9 @@ from rtbeam.health.monitor import MAX_SAMPLE, Fault, Monitor, name_channels
 from rtbeam.stft import Analysis, Framing
 
 WINDOW_SECONDS, EVENT_SECONDS = 0.2, 0.4
+LASTING_SHARE = 0.45  # of the time; a fault takes a moment and some sound to show
+LONE_DB = 25.0
+FULL_SEARCH_MICS, MOST_MOVED = 16, 8  # on more microphones, only a few swaps are found for sure
 LEAST_EVENTS, LEAST_CLARITY, MOST_SPREAD = 3, 0.15, 20e-6
 GAIN_DB, DELAY_SECONDS = 1.5, 15e-6  # worth telling
 MISFIT_SHARE, SCALE_ERROR = 0.2, 1.2
@@ -41,7 +44,8 @@ def survey(
     mics = _sort_out_faults(result, audio, rate, speed)
     if mics is None:
         return result
-    _even_gains(result, mics, rate)
+    if not _even_gains(result, mics, rate):
+        return result
     leads = _events(mics * result.array.factors.astype(np.float32), rate, result.array, speed)
     if len(leads) < LEAST_EVENTS:
         result.problems.append(
@@ -76,21 +80,24 @@ def _sort_out_faults(result: Survey, audio: Audio, rate: int, speed: float) -> A
             result.problems.append(
                 f"{channels} {fault}" + f", {share:.0%} of the time" * (share < 0.7)
             )
-    lasting = [key for key, count in counts.items() if count > windows / 2]
-    flipped = {
-        mic + 1 for mic, fault in counts if fault is Fault.INVERTED and mic in monitor.faults
-    }
+    lasting = [key for key, count in counts.items() if count > LASTING_SHARE * windows]
+    flipped = {mic + 1 for mic, fault in lasting if fault is Fault.INVERTED}
     array = replace(array, inverted=tuple(sorted(flipped ^ set(array.inverted or ()))) or None)
     kept = np.ones(len(array), bool)
     kept[[mic for mic, fault in lasting if fault not in (Fault.INVERTED, Fault.CLIPPING)]] = False
     if kept.sum() < MIN_MICROPHONES:
         return None
+    if not kept.all() and audio.shape[1] < (array.stream_channels or 0):
+        result.notes.append(
+            f"the corrected array fits recordings of these {audio.shape[1]} channels; for the "
+            "device, check it or a recording of all its channels"
+        )
     result.array = array if kept.all() else array.keep(kept, audio.shape[1])
     return np.where(abs(mics) < MAX_SAMPLE, mics, 0)[:, kept]
 
 
-def _even_gains(result: Survey, mics: Audio, rate: int) -> None:
-    """Compare the power in each band, over the louder half of the time; the median band decides."""
+def _even_gains(result: Survey, mics: Audio, rate: int) -> bool:
+    """Return whether the gains make sense. The median band decides, over the louder moments."""
     array, framing = result.array, Framing.at(rate)
     analysis, starts = Analysis(framing, len(array)), range(0, len(mics), rate)
     power = np.concatenate(
@@ -102,14 +109,19 @@ def _even_gains(result: Survey, mics: Audio, rate: int) -> None:
     )
     levels = 10 * np.log10(bands + 1e-30)
     gains = np.median(levels - np.median(levels, axis=0), axis=1).clip(-40, 40)
-    left = gains - (array.gains_db or 0)
+    left = gains.astype(float) - (array.gains_db or 0)
+    if (lead := left.max() - np.sort(left)[-2]) > LONE_DB:
+        loud = array.channel_numbers[left.argmax()]
+        result.problems.append(f"channel {loud} is {lead:.0f} dB over the rest; are they dead?")
+        return False
     for mic in np.flatnonzero(abs(left - np.median(left)) > GAIN_DB):
         more = "louder" if left[mic] > 0 else "quieter"
         result.problems.append(
             f"channel {array.channel_numbers[mic]} is {abs(left[mic]):.1f} dB {more} than the rest"
         )
     result.notes.append(f"the gains lie within {np.ptp(left):.1f} dB of each other")
-    result.array = replace(array, gains_db=tuple((gains.round(2) + 0.0).tolist()))
+    result.array = replace(array, gains_db=tuple((gains.astype(float).round(2) + 0.0).tolist()))
+    return True
 
 
 def _events(mics: Audio, rate: int, array: MicArray, speed: float) -> Real:
@@ -153,7 +165,7 @@ def _fit_order(result: Survey, leads: Real) -> bool:
         result.notes.append(f"the channels' order fits the geometry{doubt}")
         return True
     rng, matrices = np.random.default_rng(0), (leads.T @ leads / size**2, unexplained(places))
-    starts = [plain, *(rng.permutation(mics) for _ in range(60 * (mics <= 16)))]
+    starts = [plain, *(rng.permutation(mics) for _ in range(60 * (mics <= FULL_SEARCH_MICS)))]
     orders = [
         quadratic_assignment(
             *matrices, "2opt", {"partial_guess": np.c_[plain, start], "rng": rng}
@@ -164,7 +176,11 @@ def _fit_order(result: Survey, leads: Real) -> bool:
     order = max(
         (o for o in orders if error(o) <= 1.2 * least + 1e-6), key=lambda o: (o == plain).sum()
     )
-    if least < min(MISFIT_SHARE, 0.4 * error(plain)):
+    is_better = least < min(MISFIT_SHARE, 0.4 * error(plain))
+    if is_better and mics > FULL_SEARCH_MICS and (order != plain).sum() > MOST_MOVED:
+        result.problems.append("the order does not fit, in too many channels to put right")
+        return False
+    if is_better:
         moved = (
             np.array(array.channel_numbers)[order != plain],
             np.array(array.channel_numbers)[order][order != plain],

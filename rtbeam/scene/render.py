@@ -45,7 +45,10 @@ class SceneSource:
         errors, field, sensors, *own = np.random.default_rng(spec.seed).spawn(3 + len(spec.source))
         mics = scene.centre + scene.array.centred
         mics = mics + errors.normal(0, spec.array.position_error, mics.shape)
-        gains = 10 ** (errors.normal(0, spec.array.gain_error_db, count) / 20)
+        gains = (
+            10 ** (errors.normal(0, spec.array.gain_error_db, count) / 20)
+            / self.scene.array.factors
+        )
         room = None
         if spec.room:
             mics = mics.clip(1e-3, np.array(spec.room.size) - 1e-3)

@@ -1,6 +1,10 @@
 import re
+from contextlib import suppress
 
+import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from designs import NO_FLOOR, spec
 from rtbeam.errors import RtbeamError
@@ -88,3 +92,44 @@ def test_a_directivity_out_of_reach_names_a_limit_that_is_within_reach(array, fl
     if array == "ring4":
         with pytest.raises(RtbeamError, match="out of reach"):
             design(spec(array, directivity_db=limit + 0.02, **floor))
+
+
+ODD = [
+    "0",
+    "-1",
+    "1",
+    "2",
+    "0.5",
+    "65",
+    "1e9",
+    "1e-9",
+    "nan",
+    "inf",
+    "-inf",
+    '"x"',
+    "true",
+    "[]",
+    "[1]",
+    "[9, 3]",
+    "[[0, 91]]",
+]
+PLAIN = {
+    "": {"look": "[0, 0]", "nulls": "[180, 0]"},
+    "[array]": {"kind": '"linear"', "microphones": "4", "length": "0.1", "min_spacing": "0.01"},
+    "[band]": {"low": "300", "high": "4000", "step": "900"},
+    "[goal]": {"directivity_db": "[3, 8]", "min_wng_db": "-10"},
+}
+KEYS = [key for table in PLAIN.values() for key in table]
+
+
+@settings(max_examples=200)
+@given(st.dictionaries(st.sampled_from(KEYS), st.sampled_from(ODD), min_size=1, max_size=2))
+def test_a_spec_with_odd_values_is_sound_or_refused_in_words(tmp_path_factory, changes):
+    lines = []
+    for heading, table in PLAIN.items():
+        lines += [heading, *(f"{key} = {changes.get(key, value)}" for key, value in table.items())]
+    (path := tmp_path_factory.getbasetemp() / "odd.toml").write_text("\n".join(lines))
+    with suppress(RtbeamError):
+        problem = load_problem(path)
+        assert 0 < problem.frequencies.min() <= problem.frequencies.max() < 1e5
+        assert np.isfinite(problem.looks).all()
