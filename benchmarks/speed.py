@@ -142,6 +142,12 @@ def peers(_folder):
         print(f"{name} | {ours:.4f} | {srp:.4f} | {music:.4f} | {min(srp, music) / ours:.0f}")
 
 
+def forget(folder):
+    """`live` never replaces a recording."""
+    for name in "r.wav", "b.wav":
+        (folder / name).unlink(missing_ok=True)
+
+
 def live(folder):
     print("array, rate | live | with all three outputs and the speaker | MB")
     outputs = ["--out", folder / "t.jsonl", "--record", folder / "r.wav"]
@@ -164,9 +170,10 @@ def live(folder):
                     *extra,
                 ]
                 environment = os.environ | device.environment
-                first, second = (
-                    command(*line, "--seconds", n, environment=environment) for n in (2, 32)
-                )
+                first = command(*line, "--seconds", 2, environment=environment)
+                forget(folder)
+                second = command(*line, "--seconds", 32, environment=environment)
+                forget(folder)
                 row.append((second[0] - first[0]) / 30)
         finally:
             player.kill()

@@ -40,12 +40,13 @@ def design(
     torch_device: TorchDevice = None,
 ) -> None:
     """Design an array's geometry and fixed filters."""
+    from rtbeam_designer.filters.problem import load_problem
+
+    problem = load_problem(spec)  # a mistake in it is told before the slow imports
     from rtbeam_designer import folder
     from rtbeam_designer.filters import methods
-    from rtbeam_designer.filters.problem import load_problem
     from rtbeam_designer.report import Report
 
-    problem = load_problem(spec)
     folder.check_folder(out, problem)
     settings = options.given(schedule=schedule, steps=steps, device=torch_device)
     if settings and method in set(methods.METHODS) - set(methods.TRAINED):

@@ -144,7 +144,7 @@ def test_arrays_lists_the_presets_and_prints_files(rtbeam):
         ("gui demo --rate 48000", "goes with --device"),
         ("simulate own.toml --out talk.wav", "would overwrite the input"),
         ("simulate dome --out earlier.wav", 'no scene "dome"'),
-        ("gui talk.wav", "choose the array"),
+        ("gui talk.wav", "name its array with --array"),
         ("gui talk.wav --array ring8", "has 6 channels"),
     ],
 )
