@@ -76,6 +76,7 @@ def soak(device: VirtualArray, folder: Path, seconds: float, record: bool) -> bo
     print(f"audio     {soundfile.info(folder / 'beam.wav').duration:.1f} s in {seconds:.1f} s")
     print(f"dropouts  {dropouts}")
     print(f"memory    {min(memory):.1f} to {max(memory):.1f} MB")
+    print(f"          {memory[0]:.1f} MB at first, {memory[-1]:.1f} MB at last")
     print(f"CPU       {(cpu[-1] - cpu[0]) / (times[-1] - times[0]):.2f} s per second")
     return not dropouts and max(memory) - min(memory) <= FLAT_MB
 

@@ -5,7 +5,7 @@ from physics import hiss, plane_wave, towards, turn
 from rtbeam import array
 from rtbeam.directions import to_angles
 from rtbeam.steering import Lock
-from running import process, voice
+from running import process, render, voice
 
 RING, LINE = array.load("ring8"), array.load("line4")
 
@@ -45,3 +45,12 @@ def test_of_two_who_talk_at_once_the_beam_stays_with_one():
     second = np.pad(voice(2, 9), (16000, 0))
     audio = plane_wave(RING, voice(1, 10), 16000, 40) + plane_wave(RING, second, 16000, 200)
     assert len({step.followed for step in process(RING, audio)[1][60:]}) == 1
+
+
+@pytest.mark.parametrize("name", ["linear:2,0.1", "line4", "ring8", "tetrahedron:0.05"])
+def test_a_machine_on_its_own_is_followed_from_the_start(name):
+    room, noise = {"size": [7, 6, 3], "rt60": 0.7}, {"diffuse_db": -40, "sensor_db": -70}
+    audio = render(
+        name, seconds=3, room=room, noise=noise, source=[{"sound": "fan", "azimuth": 80}]
+    )
+    assert {step.followed for step in process(array.load(name), audio)[1][10:]} == {1}

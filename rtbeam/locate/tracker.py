@@ -30,6 +30,7 @@ STRENGTH_SECONDS = 1.0  # over which sources are compared
 TAKEOVER = 1.5  # how much stronger a source must be to become the main one
 TURN_TAKING_SECONDS, OVERLAP = 1.2, (5.0, 1.0)  # after that long: how much, or after what silence
 HINT_CHANCE, HINT_SECONDS = 0.1, 2.5  # a voice too faint to report is still worth listening to
+RIVAL_HINT_CHANCE = 0.3  # but a machine's echoes must not draw the beam off that machine
 LOYAL_SECONDS = 8.0  # that a silent talker stays the main source, if no other talks
 
 Vector = tuple[float, float, float]
@@ -84,8 +85,12 @@ class Tracker:
     @property
     def hint(self) -> Direction | None:
         """Where a voice may lately have been, if the main source is none."""
-        is_voice = self._main is not None and self._main.is_voice
-        return None if is_voice or self._hint_age > HINT_SECONDS else np.array(self._hint)
+        main = self._main
+        if self._hint_age > HINT_SECONDS:
+            return None
+        if main and (main.is_voice or math.dist(main.seen, self._see(*self._hint)) < GATE):
+            return None
+        return np.array(self._hint)
 
     def direction(self, id: int) -> Direction | None:
         """Return where a source is or last was, or None once it is forgotten."""
@@ -112,10 +117,13 @@ class Tracker:
                 self._sources.remove(source)
         active = self._active()
         self._choose_main(active)
+        if self._main and self._main.active and not self._main.is_known:
+            self._hint_age = math.inf  # as a sound begins, its echoes may pass for a voice
         return tuple([self._track(source) for source in sorted(active, key=lambda s: s.id)])
 
     def _note_voice(self, peak: Peak) -> None:
-        is_voice = (peak.chance or 0) > HINT_CHANCE and peak.speech > 0.5
+        least = RIVAL_HINT_CHANCE if self._main and self._main.active else HINT_CHANCE
+        is_voice = (peak.chance or 0) > least and peak.speech > 0.5
         is_free = self._hint_age > 0.5 or math.dist(peak[:3], self._hint) < GATE
         if is_voice and is_free and not self.ignores(peak[:3]):
             self._hint, self._hint_age = peak[:3], 0.0

@@ -27,9 +27,6 @@ EARLY_SECONDS = 0.028  # echoes that come sooner belong to the voice
 AIM_ERRORS = {1.0: 0.5, 3.5: 0.35, 8.0: 0.15}  # degrees along each axis, and how often
 CLEAN_SHARE = 0.08  # of scenes with the target alone in a dead room, which must pass unchanged
 RESTEER_DEGREES = 3.0
-# A band's truth: the amplitudes of the target in the fixed beam, of that beam and of the
-# canceller's output, then the cosine between each two of those.
-TARGET, FIXED, ADAPTED, TARGET_FIXED, TARGET_ADAPTED, FIXED_ADAPTED = range(6)
 
 
 class _Watched(Adaptation):
@@ -118,6 +115,7 @@ def listener_examples(
 
 
 def _truth(*spectra: Spectrum) -> Real:
+    """Return each band's amplitude in three spectra, then the cosine between each two of them."""
     bands = np.repeat(np.eye(BANDS, dtype=np.float32), np.diff(EDGES), axis=0)
 
     def product(first: int, second: int) -> Real:

@@ -56,8 +56,9 @@ class Voter(nn.Module):
 class Judge(nn.Module):
     """From clues (step, ..., slot, clue) to verdicts. Slots share weights and see each other."""
 
-    def __init__(self, *, is_complex: bool, size: int = JUDGE_HIDDEN) -> None:
+    def __init__(self, *, is_complex: bool) -> None:
         super().__init__()
+        size = JUDGE_HIDDEN
         self.reader = Layers(CLUES, size, is_complex=is_complex, activated=True)
         self.memory = Recurrent(size + CONTEXT + 1, size)
         self.verdict = Layers(2 * size + CONTEXT, size, RISE, is_complex=is_complex)
