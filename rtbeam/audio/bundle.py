@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from rtbeam.audio.file import BLOCK_VALUES
-from rtbeam.audio.source import Blocks, Source
+from rtbeam.audio.source import Blocks, Source, blocks_from
 from rtbeam.errors import RtbeamError
 
 log = logging.getLogger(__name__)
@@ -50,9 +50,12 @@ class BundleSource:
             )
 
     def blocks(self) -> Blocks:
+        return self.blocks_from(0)
+
+    def blocks_from(self, start: int) -> Blocks:
         most = BLOCK_VALUES // self.channels
         with ExitStack() as stack:
-            readers = [stack.enter_context(closing(part.blocks())) for part in self._parts]
+            readers = [stack.enter_context(closing(blocks_from(p, start))) for p in self._parts]
             held = [np.zeros((0, 1), np.float32)] * self.channels
             while True:
                 held = [

@@ -41,9 +41,14 @@ class FileSource:
         self._has_warned = False
 
     def blocks(self) -> Blocks:
-        count = 0
+        return self.blocks_from(0)
+
+    def blocks_from(self, start: int) -> Blocks:
+        count = start
         with self._open() as file:
             is_cut = _was_shortened(file.extra_info)
+            if start and not _reaches(file, start):
+                return
             while True:
                 # A read that fails does not say how far it came: the NaNs that remain do.
                 space = np.full((BLOCK_VALUES // self.channels, self.channels), np.nan, np.float32)
@@ -69,11 +74,7 @@ class FileSource:
     def _has_its_end(self) -> bool:
         """Tell a file that is damaged in the middle from one that is cut off."""
         with self._open() as file:
-            try:
-                file.seek(file.frames - 1)
-            except soundfile.LibsndfileError:
-                return False
-        return True
+            return _reaches(file, file.frames - 1)
 
     @contextmanager
     def _open(self) -> Iterator[soundfile.SoundFile]:
@@ -94,6 +95,15 @@ class _Onward(soundfile.SoundFile):  # type: ignore[misc]
 
     def seekable(self) -> bool:
         return False
+
+
+def _reaches(file: soundfile.SoundFile, sample: int) -> bool:
+    """Seek, and tell whether the file goes that far."""
+    try:
+        file.seek(sample)
+    except soundfile.LibsndfileError:
+        return False
+    return True
 
 
 def _was_shortened(report: str) -> bool:

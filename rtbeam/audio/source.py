@@ -2,9 +2,10 @@
 
 from collections.abc import Generator
 from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, runtime_checkable
 
 from rtbeam.axes import Audio
+from rtbeam.errors import RtbeamError
 
 Blocks: TypeAlias = Generator[Audio, None, None]
 
@@ -20,3 +21,18 @@ class Source(Protocol):
 
     def blocks(self) -> Blocks:
         """Yield (sample, channel) blocks of any size, and let go of all resources when closed."""
+
+
+@runtime_checkable
+class Seekable(Protocol):
+    def blocks_from(self, start: int) -> Blocks:
+        """Yield the blocks from sample `start` on, without reading those before."""
+
+
+def blocks_from(source: Source, start: int) -> Blocks:
+    """Return any source's blocks from sample `start` on; only a seekable one may start late."""
+    if not start:
+        return source.blocks()
+    if not isinstance(source, Seekable):
+        raise RtbeamError(f"{source.name} can only be played from its start")
+    return source.blocks_from(start)

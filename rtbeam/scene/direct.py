@@ -31,6 +31,23 @@ def impulses(places: Real, gains: Real, mics: Real, per_metre: float, length: in
     return padded[:, HALF_TAPS - 1 :][:, :length].T
 
 
+class Skew:
+    """Makes each channel late by its own number of samples, and all by a few more, to be causal."""
+
+    def __init__(self, delays: Real) -> None:
+        self._whole, parts = np.divmod(delays - delays.min(), 1)
+        self._taps = _interpolators()[np.round(parts * PHASES).astype(int)]
+        self._held = np.zeros((int(self._whole.max()) + 2 * HALF_TAPS, len(delays)), np.float32)
+
+    def push(self, block: Audio) -> Audio:
+        joined, late = np.concatenate([self._held, block]), np.empty_like(block)
+        for channel, (whole, taps) in enumerate(zip(self._whole, self._taps, strict=True)):
+            first = len(self._held) - int(whole)
+            late[:, channel] = np.convolve(joined[:, channel], taps)[first : first + len(block)]
+        self._held = joined[len(block) :]
+        return late
+
+
 @cache
 def _interpolators() -> Real:
     """(phase, tap): Kaiser-windowed sincs, flat to 92% of the Nyquist frequency."""

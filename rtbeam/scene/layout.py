@@ -62,9 +62,9 @@ class Scene:
         """Files are found relative to `path`. An `array` replaces the one that the scene names."""
         self.spec, self.path = spec, path
         self.name = spec.name or (path.stem if path else "scene")
-        self._folder = path.parent if path else Path()
+        self.folder = path.parent if path else Path()
         try:
-            self.array = array or arrays.load(spec.array.geometry, folder=self._folder)
+            self.array = array or arrays.load(spec.array.geometry, folder=self.folder)
             self.centre = self._place_array()
             self.emitters = [self._emitter(n, table) for n, table in enumerate(spec.source, 1)]
         except RtbeamError as error:
@@ -98,7 +98,7 @@ class Scene:
         if (route.lengths > MAX_SPEED * np.diff(route.times)).any():
             raise RtbeamError(f"{label} moves faster than {MAX_SPEED:g} m/s; give it more time")
         recording = (
-            None if table.file is None else FileSource(self._folder / Path(table.file).expanduser())
+            None if table.file is None else FileSource(self.folder / Path(table.file).expanduser())
         )
         return Emitter(table, route, recording)
 

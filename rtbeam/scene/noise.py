@@ -36,7 +36,7 @@ def noise(
     positions: Real = ONE_POINT,
     speed: float = SPEED_OF_SOUND,
 ) -> Blocks:
-    """Yield (sample, mic) blocks with an RMS of 1 and the coherence of a diffuse field."""
+    """Return (sample, mic) blocks with an RMS of 1 and the coherence of a diffuse field."""
     hop = 2 * Framing.at(rate).hop
     framing = Framing(rate, 2 * hop, hop)  # its sine windows keep the power steady between frames
     values, vectors = np.linalg.eigh(diffuse_coherence(positions, framing.frequencies, speed=speed))
@@ -46,7 +46,10 @@ def noise(
     # The symmetric root is smooth across bins; the eigenvectors alone change sign at random.
     root = (vectors * np.sqrt(values.clip(0))[:, None]) @ vectors.mT
     mixing = (amplitude[:, None, None] * root).astype(np.float32)
-    synthesis = Synthesis(framing)
+    return _draw(rng, mixing, Synthesis(framing))
+
+
+def _draw(rng: np.random.Generator, mixing: Real, synthesis: Synthesis) -> Blocks:
     while True:
-        draws = rng.standard_normal((len(mixing), len(positions), 16), np.float32)
+        draws = rng.standard_normal((*mixing.shape[:2], 16), np.float32)
         yield synthesis.push((mixing @ draws).view(np.complex64).T)

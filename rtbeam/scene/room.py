@@ -1,7 +1,7 @@
 """What a shoebox room adds to the direct sound.
 
-Early reflections are image sources from pyroomacoustics. They fade into a diffuse tail of the same
-energy, which has the stated decay and costs the same however long it is.
+Early reflections are image sources. They fade into a diffuse tail of the same energy,
+which has the stated decay and costs the same however long it is.
 """
 
 import numpy as np
@@ -36,24 +36,27 @@ class Room:
         self.taps = len(self._times)
 
     def early(self, position: Real, *, direct: bool = False) -> Real:
-        import pyroomacoustics  # takes most of a second, and only rooms need it
-
-        seconds, centre = self._handover + FADE_SECONDS, self._mics.mean(axis=0)
-        order = min(MAX_ORDER, int(seconds * self._speed * np.linalg.norm(1 / self._size)) + 3)
-        walls = pyroomacoustics.Material(self.absorption)
-        room = pyroomacoustics.ShoeBox(self._size, fs=self._rate, materials=walls, max_order=order)
-        room.add_microphone(centre)
-        room.add_source(position)
-        room.image_source_model()
-        source = room.sources[0]
-        gains = source.damping[0] * (direct | (source.orders > 0))
+        seconds = self._handover + FADE_SECONDS
+        images, orders = self._images(position, seconds * self._speed)
+        gains = (1 - self.absorption) ** (orders / 2) * (direct | (orders > 0))
         length = min(self.taps, round(seconds * self._rate))
-        early = impulses(source.images.T, gains, self._mics, self._rate / self._speed, length)
+        early = impulses(images, gains, self._mics, self._rate / self._speed, length)
         early *= np.cos(self._fade[:length, None])
         # Images are all positive, and would add up to a gain at 0 Hz that no real room has.
         window = np.hanning(length)[:, None]
         early -= early.sum(axis=0) * window / window.sum()
         return np.pad(early, ((0, self.taps - length), (0, 0)))
+
+    def _images(self, position: Real, reach: float) -> tuple[Real, Real]:
+        """Return the images (image, 3) within `reach` of a microphone, and their reflections."""
+        centre = self._mics.mean(axis=0)
+        reach += float(np.linalg.norm(self._mics - centre, axis=1).max())
+        counts = np.minimum(MAX_ORDER, reach // self._size + 1).astype(int)
+        rooms = np.indices(2 * counts + 1).reshape(3, -1).T - counts
+        images = rooms * self._size + np.where(rooms % 2, self._size - position, position)
+        orders = abs(rooms).sum(axis=1)
+        near = (np.linalg.norm(images - centre, axis=1) < reach) & (orders <= MAX_ORDER)
+        return images[near], orders[near]
 
     def tail(self, diffuse: Real) -> Real:
         """Return the late response, from white diffuse noise (tap, mic) with an RMS of 1."""
@@ -69,8 +72,8 @@ class Room:
 class Reflections:
     """One source's reflections. A moving source fades between the responses of its waypoints."""
 
-    def __init__(self, room: Room, route: Route, rng: np.random.Generator, block: int) -> None:
-        self._room, self._route, self._tail = room, route, room.tail(room.diffuse_noise(rng))
+    def __init__(self, room: Room, route: Route, tail: Real, block: int) -> None:
+        self._room, self._route, self._tail = room, route, tail
         self._length = fft.next_fast_len(block + room.taps, real=True)
         self._ringing = np.zeros((self._tail.shape[1], self._length), np.float32)
         self._responses: dict[int, Complex] = {}
@@ -92,6 +95,11 @@ class Reflections:
         heard = self._ringing[:, : len(dry)].T
         self._ringing = np.pad(self._ringing[:, len(dry) :], ((0, 0), (0, len(dry))))
         return heard
+
+    def drain(self) -> Audio:
+        """Return (sample, mic) of all that still rings, and leave the room silent."""
+        ringing, self._ringing = self._ringing, np.zeros_like(self._ringing)
+        return ringing.T
 
     def _response(self, waypoint: int) -> Complex:
         """(mic, bin)"""

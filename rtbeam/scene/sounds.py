@@ -1,7 +1,9 @@
 """What a source in a scene emits: mono (sample, 1) blocks with an RMS of 1."""
 
+import math
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
+from pathlib import Path
 
 import numpy as np
 import soxr
@@ -13,20 +15,45 @@ from rtbeam.scene import noise
 from rtbeam_models import SPEECH
 
 CLAP_EVERY, CLAP_DECAY = 1.5, 0.008
+RUN_UP = 4096  # samples, more than the resampler's filter spans
 
 
-def recording(file: FileSource, rate: int, *, loop: bool) -> Blocks:
-    """Yield a file's channels mixed to one, at the scene's rate."""
-    sums = np.array([(mono @ mono, len(mono)) for mono in map(_mono, file.blocks())], float)
-    energy, count = sums.sum(axis=0)
-    scale = float(np.sqrt(count / energy)) if energy else 0.0
+def recording(file: FileSource, rate: int, *, loop: bool, skip: int = 0) -> Blocks:
+    """Yield a file's channels mixed to one, at the scene's rate, from sample `skip` on."""
+    scale, count = survey(file)
+    # The resampler starts early, where a sample of the file falls on one of the scene.
+    period = rate // math.gcd(rate, file.rate)
+    begin = max(0, skip - RUN_UP) // period * period
+    start, surplus = begin * file.rate // rate, skip - begin
+    if start >= count and not loop:
+        return
+    for block in _resampled(file, rate, start % count, loop=loop):
+        yield scale * block[surplus:, None]
+        surplus = max(0, surplus - len(block))
+
+
+def survey(file: FileSource) -> tuple[float, int]:
+    """Return the factor that gives a file an RMS of 1, and its length. It is read once for that."""
+    path = file.files[0].resolve()
+    return _survey(path, path.stat().st_mtime_ns, file.samples)
+
+
+@lru_cache(maxsize=64)
+def _survey(path: Path, *_version: int | None) -> tuple[float, int]:
+    monos = map(_mono, FileSource(path).blocks())
+    energy, count = np.array([(mono @ mono, len(mono)) for mono in monos], float).sum(axis=0)
+    return float(np.sqrt(count / energy)) if energy else 0.0, int(count)
+
+
+def _resampled(file: FileSource, rate: int, start: int, *, loop: bool) -> Blocks:
     resampler = soxr.ResampleStream(file.rate, rate, 1)
     while True:
-        for block in file.blocks():
-            yield resampler.resample_chunk(scale * _mono(block))[:, None]
+        for block in file.blocks_from(start):
+            yield resampler.resample_chunk(_mono(block))
         if not loop:
-            yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)[:, None]
+            yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
             return
+        start = 0
 
 
 def _mono(block: Audio) -> Audio:
@@ -34,22 +61,34 @@ def _mono(block: Audio) -> Audio:
     return mono
 
 
-def _talker(name: str, _rng: np.random.Generator, rate: int) -> Blocks:
-    return recording(FileSource(SPEECH / f"{name}.ogg"), rate, loop=True)
+def talker(name: str) -> FileSource:
+    return FileSource(SPEECH / f"{name}.ogg")
 
 
-def _claps(rng: np.random.Generator, rate: int) -> Blocks:
+def _talk(name: str, _rng: np.random.Generator, rate: int, skip: int) -> Blocks:
+    return recording(talker(name), rate, loop=True, skip=skip)
+
+
+def _hiss(colour: noise.Colour, rng: np.random.Generator, rate: int, _skip: int) -> Blocks:
+    return noise.noise(rng, rate, colour)
+
+
+def _claps(rng: np.random.Generator, rate: int, skip: int) -> Blocks:
     """Yield bursts whose RMS is 1 over their first 0.1 s."""
     envelope = np.exp(-np.arange(round(CLAP_EVERY * rate)) / (CLAP_DECAY * rate))
     envelope *= np.sqrt(0.1 * rate / (envelope @ envelope)) * (envelope > 1e-6)
+    skip %= len(envelope)
     while True:
-        yield (envelope * rng.standard_normal(len(envelope))).astype(np.float32)[:, None]
+        yield (envelope * rng.standard_normal(len(envelope))).astype(np.float32)[skip:, None]
+        skip = 0
 
 
-SOUNDS: dict[str, Callable[[np.random.Generator, int], Blocks]] = {
-    **{name: partial(_talker, name) for name in ("talker-1", "talker-2", "talker-3")},
-    "white": partial(noise.noise, colour=noise.white),
-    "pink": partial(noise.noise, colour=noise.pink),
-    "fan": partial(noise.noise, colour=noise.rumble),
+TALKERS = "talker-1", "talker-2", "talker-3"
+SOUNDS: dict[str, Callable[[np.random.Generator, int, int], Blocks]] = {
+    **{name: partial(_talk, name) for name in TALKERS},
+    "white": partial(_hiss, noise.white),
+    "pink": partial(_hiss, noise.pink),
+    "fan": partial(_hiss, noise.rumble),
     "claps": _claps,
 }
+"""Each takes the rate and the samples to skip. After a skip, noise is alike but not the same."""

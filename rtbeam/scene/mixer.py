@@ -1,0 +1,140 @@
+"""Rendering a scene block by block, while it may be changed, looped or wound to another time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rtbeam.axes import Audio, Real
+from rtbeam.directions import unit
+from rtbeam.scene.direct import Skew
+from rtbeam.scene.layout import Scene
+from rtbeam.scene.schema import MAX_SOURCES
+from rtbeam.scene.stage import Stage
+from rtbeam.scene.voice import BLOCKS_PER_SECOND, PAUSE_SECONDS, Voice, rise, stream
+from rtbeam.tracks import Track
+
+LONGEST_RUN_UP = 1.0  # seconds rendered before a seek's target, to fill the room with sound
+
+
+@dataclass(frozen=True)
+class Truth:
+    """The sources at the end of a block. A track's id is the source's place in the scene."""
+
+    sounding: tuple[Track, ...]
+    bearings: tuple[Track, ...]
+    """Of all sources, silent or not."""
+    places: tuple[tuple[float, float, float], ...]
+
+
+@dataclass(frozen=True)
+class Mix:
+    audio: Audio
+    """(sample, channel)"""
+    clean: Audio
+    """(sample, MAX_SOURCES): each source's direct sound at the array's centre."""
+    truth: Truth
+
+
+class Mixer:
+    def __init__(self, scene: Scene) -> None:
+        self.stage = self._heard = Stage(scene)
+        self._array, self._rate = array, rate = scene.array, scene.spec.rate
+        self._size = rate // BLOCKS_PER_SECOND
+        self._channels, self._columns = array.stream_layout()
+        self._sensors = stream(scene.spec.seed, 2)
+        self._skew = Skew(np.array(array.delays) * rate) if array.delays else None
+        self._leftover = np.zeros((0, len(array) + MAX_SOURCES), np.float32)
+        """What is still to be heard of the voices that have left: microphones, then clean."""
+        self.position = 0
+        self._noise_read = 0
+
+    @property
+    def length(self) -> int:
+        return round(self.stage.scene.spec.seconds * self._rate)
+
+    @property
+    def has_ended(self) -> bool:
+        return self.position >= self.length
+
+    def seek(self, sample: int) -> None:
+        room = self.stage.scene.spec.room
+        seconds = min(LONGEST_RUN_UP, 2 * PAUSE_SECONDS + (room.rt60 if room else 0))
+        target = min(sample, self.length)
+        self.position = max(0, target - round(seconds * self._rate))
+        self._leftover = self._leftover[:0]
+        for voice in self.stage.voices:
+            voice.cue(self.position)
+        while self.position < target:
+            self.render(target)
+
+    def repeat(self) -> None:
+        """Go on with the start, while the end dies away."""
+        for index, voice in enumerate(self.stage.voices):
+            self._dismiss(index, voice)
+            voice.enter(0, None)
+        self.position = 0
+
+    def change(self, stage: Stage) -> None:
+        """Fade over to a stage that was built from the present one."""
+        for index, voice in enumerate(self.stage.voices):
+            if voice is not stage.voice(index):
+                self._dismiss(index, voice)
+        for index, voice in enumerate(stage.voices):
+            if voice is not (former := self.stage.voice(index)):
+                voice.enter(self.position, former)
+        self.stage = stage
+
+    def render(self, limit: int | None = None) -> Mix:
+        """Return the next block, which ends at `limit` at the latest."""
+        start, mics, stage = self.position, len(self._array), self.stage
+        self.position = stop = min(start + self._size, limit or self.length)
+        both = np.zeros((stop - start, mics + MAX_SOURCES), np.float32)
+        due, self._leftover = self._leftover[: len(both)], self._leftover[len(both) :]
+        both[: len(due)] = due
+        for index, voice in enumerate(stage.voices):
+            self._add(both, index, voice.render(start, stop))
+        block = np.zeros((len(both), self._channels), np.float32)
+        block[:, self._columns] = self._pick_up(both[:, :mics])
+        return Mix(block, both[:, mics:], self._truth())
+
+    def _pick_up(self, sound: Audio) -> Audio:
+        """Add the noise and the microphones' faults, which glide to their new values."""
+        old, new, self._heard = self._heard, self.stage, self.stage
+        count = len(sound)
+        share: Real | float = 1.0
+        if old is not new:
+            share = rise(np.arange(count) / self._rate)[:, None]
+        level = old.diffuse_level + share * (new.diffuse_level - old.diffuse_level)
+        if old.diffuse is not new.diffuse:  # two draws of noise add by their power
+            fading = old.diffuse.read(self._noise_read, self._noise_read + count)
+            sound += level * np.sqrt(1 - share) * fading
+            level, self._noise_read = level * np.sqrt(share), 0
+        if old.diffuse_level or new.diffuse_level:
+            sound += level * new.diffuse.read(self._noise_read, self._noise_read + count)
+            self._noise_read += count
+        sound *= old.gains + share * (new.gains - old.gains)
+        if self._skew:
+            sound = self._skew.push(sound)
+        if old.sensor_level or new.sensor_level:
+            level = old.sensor_level + share * (new.sensor_level - old.sensor_level)
+            sound += level * self._sensors.standard_normal(sound.shape)
+        return sound
+
+    def _dismiss(self, index: int, voice: Voice) -> None:
+        rest = voice.leave(self.position)
+        if (lacking := len(rest) - len(self._leftover)) > 0:
+            self._leftover = np.pad(self._leftover, ((0, lacking), (0, 0)))
+        self._add(self._leftover[: len(rest)], index, rest)
+
+    def _add(self, both: Audio, index: int, heard: Audio) -> None:
+        both[:, : len(self._array)] += heard[:, :-1]
+        both[:, len(self._array) + index] += heard[:, -1]
+
+    def _truth(self) -> Truth:
+        array, voices, centre = self._array, self.stage.voices, self.stage.scene.centre
+        bearings = tuple(
+            Track(number, *array.angles(array.fold(unit(voice.place - centre))), 1.0)
+            for number, voice in enumerate(voices, 1)
+        )
+        sounding = tuple(t for t, voice in zip(bearings, voices, strict=True) if voice.is_sounding)
+        return Truth(sounding, bearings, tuple(tuple(voice.place.tolist()) for voice in voices))

@@ -1,0 +1,133 @@
+"""One source of a scene on its way to the microphones."""
+
+import math
+
+import numpy as np
+
+from rtbeam.axes import Audio, Real
+from rtbeam.scene import sounds
+from rtbeam.scene.direct import HALF_TAPS, direct_sound
+from rtbeam.scene.layout import Scene
+from rtbeam.scene.room import Reflections, Room
+from rtbeam.scene.tape import Tape
+
+BLOCKS_PER_SECOND = 10
+EDGE_SECONDS = 0.002  # a source fades out over this time, so that its end is no click
+CROSS_SECONDS = 0.05  # and an edit fades over this
+# In the truth, a source sounds while it is within 20 dB of its level, and for a pause after.
+AUDIBLE, PAUSE_SECONDS = 0.1, 0.3
+SHARED_STREAMS = 3  # of random numbers: mismatch, diffuse noise and sensor noise
+
+
+def stream(seed: int, *key: int) -> np.random.Generator:
+    """Return one of a scene's independent streams of random numbers."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
+
+
+def rise(seconds: Real) -> Real:
+    """Return an edit's fade, from 0 to 1, at these times after it began."""
+    faded: Real = np.sin(np.pi / 2 * (seconds / CROSS_SECONDS).clip(0, 1)) ** 2
+    return faded
+
+
+class Voice:
+    """Its audio is (sample, mic + 1). The last column is the direct sound at the array's centre."""
+
+    def __init__(
+        self, scene: Scene, index: int, mics: Real, room: Room | None, former: "Voice | None"
+    ) -> None:
+        """Take from the `former` voice in this place what has not changed."""
+        spec, self._emitter = scene.spec, scene.emitters[index]
+        self._table = table = self._emitter.table
+        self._route, self._centre = self._emitter.route, scene.centre
+        self._rate, self._speed = spec.rate, spec.speed_of_sound
+        self._stream, self._size = (
+            (spec.seed, SHARED_STREAMS + index),
+            spec.rate // BLOCKS_PER_SECOND,
+        )
+        self._ears = np.vstack([mics, scene.centre])
+        self._sound = self._stream, table.sound, table.file, table.loop, table.start
+        self._field = self._stream, spec.room, spec.array.position_error, self._speed
+        self._tail: Real | None = None
+        if former and former._field == self._field:
+            self._tail = former._tail
+        self._reflections = None
+        if room:
+            if self._tail is None:
+                self._tail = room.tail(room.diffuse_noise(stream(*self._stream, 1)))
+            self._reflections = Reflections(room, self._route, self._tail, self._size)
+        # A long file takes a while to measure, which must be over before the voice is due.
+        if self._emitter.recording:
+            sounds.survey(self._emitter.recording)
+        elif table.sound in sounds.TALKERS:
+            sounds.survey(sounds.talker(table.sound))
+        farthest = np.linalg.norm(self._route.points[:, None] - self._ears, axis=-1).max()
+        self._history = math.ceil(farthest / self._speed * self._rate) + HALF_TAPS + 1
+        self.place: Real = self._route.points[0]
+        """Where what was heard last came from."""
+        self.cue(0)
+
+    @property
+    def is_sounding(self) -> bool:
+        return self._quiet_seconds <= PAUSE_SECONDS
+
+    def cue(self, sample: int) -> None:
+        """Get ready to render from `sample` on, in a silent room."""
+        begins, rng = round(self._table.start * self._rate), stream(*self._stream, 0)
+        skip = max(0, sample - self._history - begins)
+        if file := self._emitter.recording:
+            sound = sounds.recording(file, self._rate, loop=self._table.loop, skip=skip)
+        else:
+            sound = sounds.SOUNDS[str(self._table.sound)](rng, self._rate, skip)
+        self._tape = Tape(sound, start=begins + skip)
+        self._quiet_seconds, self._enters, self._leaves = math.inf, -math.inf, math.inf
+        if self._reflections:
+            self._reflections.drain()
+
+    def enter(self, sample: int, former: "Voice | None") -> None:
+        """Fade in from `sample` on. If `former` had the same sound, that carries on."""
+        self.cue(sample)
+        self._enters = sample / self._rate
+        if former and former._sound == self._sound and self._enters < former._table.end:
+            self._tape, self._quiet_seconds = former._tape, former._quiet_seconds
+
+    def leave(self, sample: int) -> Audio:
+        """Fade out from `sample` on, and return all that is still to be heard."""
+        self._leaves = sample / self._rate
+        direct, dry, times = self._direct(sample, sample + self._size + self._history)
+        if self._reflections is None:
+            return direct
+        echoes = self._reflections.add(dry[: self._size], times[: self._size])
+        echoes = np.concatenate([echoes, self._reflections.drain()])
+        heard = np.pad(direct, ((0, max(0, len(echoes) - len(direct))), (0, 0)))
+        heard[: len(echoes), :-1] += echoes
+        return heard
+
+    def render(self, start: int, stop: int) -> Audio:
+        heard, dry, times = self._direct(start, stop)
+        if self._reflections:
+            heard[:, :-1] += self._reflections.add(dry, times)
+        return heard
+
+    def _direct(self, start: int, stop: int) -> tuple[Audio, Audio, Real]:
+        """Return the direct sound, and what is emitted meanwhile with its times."""
+        first, count, level = self._history, stop - start, 10 ** (self._table.level_db / 20)
+        moments = np.arange(start - first, stop + HALF_TAPS + 1) / self._rate
+        dry = np.zeros(len(moments), np.float32)
+        if moments[0] < self._table.end:
+            dry = self._tape.read(start - first, stop + HALF_TAPS + 1)[:, 0]
+            dry *= level * ((self._table.end - moments) / EDGE_SECONDS).clip(0, 1)
+        if moments[0] < self._enters + CROSS_SECONDS or moments[-1] > self._leaves:
+            dry *= rise(moments - self._enters) * (1 - rise(moments - self._leaves))
+        times = moments[first : first + count]
+        # What arrives now left the source a moment ago, from where it then was.
+        places = self._route.at(times)
+        for _ in range(2):
+            distances = np.linalg.norm(places - self._centre, axis=1)
+            places = self._route.at(times - distances / self._speed)
+        heard = direct_sound(dry, first, places, self._ears, self._rate / self._speed)
+        if self._leaves == math.inf:
+            self.place = places[-1]
+            audible = np.sqrt(np.mean((heard[:, 0] * distances) ** 2)) > AUDIBLE * level
+            self._quiet_seconds = 0.0 if audible else self._quiet_seconds + count / self._rate
+        return heard, dry[first : first + count], times
