@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rtbeam.acoustics import SPEED_OF_SOUND, check_speed
 from rtbeam.array import MicArray
-from rtbeam.axes import Audio, Complex, Direction, Indices, Mask, Real, Spectra, Spectrum
+from rtbeam.axes import Audio, Complex, Direction, Indices, Mask, Real, Spectra
 from rtbeam.beam.lane import History, Lane
 from rtbeam.beam.steered import DEFAULT_BEAM, BeamKind, SteeredBeam
 from rtbeam.errors import RtbeamError
@@ -28,7 +28,7 @@ FRAMES_PER_STEP = 5
 STEPS_PER_CHECK = 5  # of the channels' health
 PIECE_VALUES = 1 << 16  # a long block is processed in pieces that stay in the processor's cache
 
-_NO_FRAMES, _NO_SAMPLES = np.zeros((0, 0), np.complex64), np.zeros(0, np.float32)
+_NO_SAMPLES = np.zeros(0, np.float32)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +43,6 @@ class Step(Report):
     look: Direction | None
     followed: int | None
     """The id of the source that the beam is on."""
-    beam_spectrum: Complex | None
-    """(bin,): the beam's latest frame."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,6 +138,20 @@ class Pipeline:
         numbers = self.array.channel_numbers
         return {numbers[mic]: fault for mic, fault in self._monitor.faults.items()}
 
+    @property
+    def weights(self) -> Complex | None:
+        """(frequency, mic): the beam's h as it has adapted, before any post-filter."""
+        return self._lane.weights if self._lane else None
+
+    def use_localiser(self, localiser: Localiser) -> None:
+        """From the next step on, locate with one from `make_localiser`. The tracks carry on."""
+        if self._scanner is self.localiser:
+            self._scanner = localiser
+        else:
+            self._scanner = self._stand_in(localiser)
+        self.localiser = localiser
+        self._latest = Scan(np.zeros(len(localiser.grid.directions), np.float32), [])
+
     def steer(self, steer: Steer) -> None:
         """From the next frame on, hold a direction, follow one track, or follow the main source."""
         wish = check_steer(steer)
@@ -170,7 +182,7 @@ class Pipeline:
         self._monitor.explain_silence()
         owed = self._samples_in - self._samples_out
         self._keep(self._analyse(np.zeros((2 * self.framing.hop, len(self.array)), np.float32)))
-        _, beam, pieces = self._listen()
+        beam, pieces = self._listen()
         cut = [replace(p, audio=p.audio[: max(0, self._samples_in - p.start)]) for p in pieces]
         return Output(beam[: max(0, owed)], [], [piece for piece in cut if len(piece.audio)])
 
@@ -209,11 +221,10 @@ class Pipeline:
     def _use(self, working: Mask) -> None:
         self._working = working
         self._history.use(working)
-        self._scanner = self.localiser
-        if not working.all():
-            self._scanner = StandIn(
-                self.array, working, self.framing, self.speed, self.localiser.grid
-            )
+        self._scanner = self.localiser if working.all() else self._stand_in(self.localiser)
+
+    def _stand_in(self, localiser: Localiser) -> StandIn:
+        return StandIn(self.array, self._working, self.framing, self.speed, localiser.grid)
 
     def _analyse(self, mics: Audio) -> Spectra:
         spectra = self._analysis.push(mics)
@@ -224,23 +235,20 @@ class Pipeline:
         return spectra
 
     def _process(self, mics: Audio) -> Output:
-        spectra, first = self._analyse(mics), self._history.end
+        spectra = self._analyse(mics)
         self._keep(spectra)
         self._samples_in += len(mics)
         frames, samples = self._frames.push(spectra), self._samples.push(mics)
         scans = [] if frames is None else self._scan(frames)
         decisions = [self._decide(scan) for scan in scans]
-        beamed, beam, pieces = self._listen()
+        beam, pieces = self._listen()
         steps = []
         if samples is not None:
-            for scan, (end, sources, look, followed), *levels in zip(
+            for scan, (end, sources, look, followed), rms, peak in zip(
                 scans, decisions, *_levels(samples), strict=True
             ):
                 time = end * self.framing.hop / self.framing.rate
-                latest = beamed[end - 1 - first] if self.beam else None
-                steps.append(
-                    Step(time, sources, scan.spectrum, levels[0], levels[1], look, followed, latest)
-                )
+                steps.append(Step(time, sources, scan.spectrum, rms, peak, look, followed))
         return Output(beam, steps, pieces)
 
     def _scan(self, frames: Spectra) -> list[Scan]:
@@ -265,15 +273,15 @@ class Pipeline:
             self._steering.update(sources, end)
         return decision
 
-    def _listen(self) -> tuple[Spectrum, Audio, list[Piece]]:
-        """Bring all beams up to date; return the main one's frames and samples, and the streams."""
+    def _listen(self) -> tuple[Audio, list[Piece]]:
+        """Bring all beams up to date; return the main one's samples, and the streams."""
         pieces = self._separator.take() if self._separator else []
         if not self._lane:
-            return _NO_FRAMES, _NO_SAMPLES, pieces
+            return _NO_SAMPLES, pieces
         self._lane.advance(self._history.end)
-        frames, samples = self._lane.take()
+        samples = self._lane.take()
         self._samples_out += len(samples)
-        return frames, samples, pieces
+        return samples, pieces
 
 
 def _finite(mics: Audio) -> Audio:

@@ -93,8 +93,13 @@ class Files:
         return [None if p is None else Path(p) for p in (self.tracks, self.record, self.beam)]
 
     @contextmanager
-    def open(self, source: Source, pipeline: Pipeline, *, live: bool = False) -> Iterator[Sink]:
-        """Yield the sink that writes them. What a `live` run has written survives its failure."""
+    def open(
+        self, source: Source, pipeline: Pipeline, *, live: bool = False, start: int = 0
+    ) -> Iterator[Sink]:
+        """Yield the sink that writes them. What a `live` run has written survives its failure.
+
+        `start` is the source's sample at which the files begin.
+        """
         tracks, record, beam = self.paths
         device = source if isinstance(source, DeviceSource) else None
         piped = live and beam == STANDARD_OUTPUT
@@ -117,7 +122,7 @@ class Files:
             lines = tracks and enter(track_log(tracks, salvage=salvage))
             raw = record and enter(recorder(record, rate, source.channels, salvage=salvage))
             gaps = device.gaps if device else ()
-            describe = described and enter(sidecars(described, source, pipeline.array, gaps))
+            describe = described and enter(sidecars(described, source, pipeline.array, gaps, start))
             mono = beam and enter(
                 pcm_output(rate) if piped else recorder(beam, rate, 1, salvage=salvage)
             )

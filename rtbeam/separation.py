@@ -51,7 +51,7 @@ class Separator:
                 self._collect(number, stream)
                 stream.sample = None
             if stream.sample is None and self._tracker.direction(number) is None:
-                self._pieces.append(Piece(number, 0, stream.lane.take()[1], is_last=True))
+                self._pieces.append(Piece(number, 0, stream.lane.take(), is_last=True))
                 del self._streams[number]
 
     def take(self) -> list[Piece]:
@@ -71,6 +71,6 @@ class Separator:
             lane.pad()
 
     def _collect(self, number: int, stream: _Stream) -> None:
-        if stream.sample is not None and len(audio := stream.lane.take()[1]):
+        if stream.sample is not None and len(audio := stream.lane.take()):
             self._pieces.append(Piece(number, stream.sample, audio))
             stream.sample += len(audio)

@@ -1,5 +1,6 @@
 import os
 import signal
+import tempfile
 
 import pytest
 from hypothesis import settings
@@ -7,6 +8,8 @@ from hypothesis import settings
 from virtual_array import VirtualArray, why_unavailable
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+_CONFIG = tempfile.TemporaryDirectory()  # the app under test keeps out of the user's own settings
+os.environ["XDG_CONFIG_HOME"] = _CONFIG.name
 # A shell starts background jobs deaf to Ctrl-C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)

@@ -5,7 +5,6 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
     QDialogButtonBox,
-    QFileDialog,
     QFormLayout,
     QHBoxLayout,
     QLabel,
@@ -16,20 +15,25 @@ from PySide6.QtWidgets import (
 
 from rtbeam import array as arrays
 from rtbeam.array import MicArray
-from rtbeam.audio.file import FileSource
 from rtbeam.design import shipped_designs
 from rtbeam.errors import RtbeamError, explain
+from rtbeam_gui.desk import Desk
+from rtbeam_gui.kinds import GEOMETRY_SUFFIXES
+from rtbeam_gui.settings import Wiring
+
+ARRAY_FILES = f"Arrays (*.npz *{' *'.join(GEOMETRY_SUFFIXES)});;All files (*)"
 
 
 class ArrayDialog(QDialog):
-    """Keeps its entries from one use to the next. OK works only while they name an array."""
+    """OK works only while the entries name an array that fits."""
 
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, desk: Desk, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Choose the array")
         self.setMinimumWidth(520)
         self.array: MicArray | None = None
-        self._recording: str | None = None
+        self._desk = desk
+        self._width: int | None = None
         self.question, self.verdict = QLabel(), QLabel()
         for label in self.question, self.verdict:
             label.setTextFormat(Qt.TextFormat.PlainText)
@@ -39,7 +43,11 @@ class ArrayDialog(QDialog):
         self.name = QComboBox(editable=True)
         self.name.addItems([*arrays.PRESETS, *shipped_designs()])
         self.name.setCurrentIndex(-1)
+        self.name.setAccessibleName("Array")
         self.channels = QLineEdit(placeholderText="The array's own, or a list such as 2-5")
+        self.unit = QComboBox()
+        for unit in "", "m", "cm", "mm", "in":
+            self.unit.addItem(unit or "As the file says", unit)
         browse = QPushButton("File…", autoDefault=False)
         kinds = QDialogButtonBox.StandardButton
         buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel)
@@ -51,7 +59,8 @@ class ArrayDialog(QDialog):
         form = QFormLayout(self)
         form.addRow(self.question)
         form.addRow("Array", row)
-        form.addRow("Channels", self.channels)
+        form.addRow("&Channels", self.channels)
+        form.addRow("&Unit", self.unit)
         form.addRow(self.verdict)
         form.addRow(buttons)
 
@@ -60,38 +69,44 @@ class ArrayDialog(QDialog):
         buttons.rejected.connect(self.reject)
         self.name.currentTextChanged.connect(self._check)
         self.channels.textChanged.connect(self._check)
+        self.unit.currentIndexChanged.connect(self._check)
         self._check()
 
-    def ask(self, question: str, recording: str | None = None) -> None:
-        """With a recording, only an array that fits its channels is accepted."""
-        self._recording = recording
+    @property
+    def wiring(self) -> Wiring:
+        name, channels = self.name.currentText().strip(), self.channels.text().strip()
+        return Wiring(array=name, channels=channels, unit=self.unit.currentData() or "")
+
+    def ask(self, question: str, offered: Wiring, width: int | None) -> None:
+        """With a `width`, only an array that fits so many channels is accepted."""
+        self._width = width
         self.question.setText(question)
+        self.name.setCurrentText(offered.array)
+        self.channels.setText(offered.channels)
+        self.unit.setCurrentIndex(self.unit.findData(offered.unit))
         self._check()
         self.open()
 
     def _browse(self) -> None:
-        path, _ = QFileDialog.getOpenFileName(
-            self, "Open a geometry", filter="Arrays (*.json *.npz)"
-        )
-        if path:
-            self.name.setCurrentText(path)
+        if path := self._desk.ask_open("Open a geometry or a design", ARRAY_FILES):
+            self.name.setCurrentText(str(path))
 
     def _check(self) -> None:
-        name, channels = self.name.currentText().strip(), self.channels.text().strip()
+        name, channels = self.wiring.array, self.wiring.channels
         self.array = None
         verdict = "Pick a preset, type a shape such as circular:8,0.05, or open a file."
         try:
             if name:
                 picked = arrays.parse_channels(channels) if channels else None
-                array = arrays.load(name).on_channels(picked)
-                if self._recording:
-                    array.columns(FileSource(self._recording).channels, "The recording")
+                array = arrays.load(name, unit=self.wiring.unit or None).on_channels(picked)
+                if self._width:
+                    array.columns(self._width, "The recording")
                 self.array = array
                 verdict = (
                     f"{len(array)} microphones on channels {array.wiring}, "
                     f"{array.aperture * 1000:.0f} mm across.\n{array.description}"
                 )
         except (RtbeamError, OSError) as error:
-            verdict = explain(error).replace("--channels", "Channels")
+            verdict = explain(error).replace("--channels", "Channels").replace("--unit", "Unit")
         self.verdict.setText(verdict)
         self.ok.setEnabled(self.array is not None)

@@ -1,119 +1,137 @@
 """Choosing what plays: a scene, a recording or a device."""
 
-import threading
-from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QFileDialog, QMenu, QToolBar, QToolButton, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QMenu, QWidget
 
-from rtbeam.audio.devices import Device
-from rtbeam.audio.driver import list_devices
+from rtbeam.array import MicArray
+from rtbeam.array.presets import suggest
+from rtbeam.audio.recording import AUDIO_SUFFIXES, Recording, open_recording
+from rtbeam.design import read_design
 from rtbeam.errors import RtbeamError
-from rtbeam.live import Setup
+from rtbeam.live.setup import Setup
 from rtbeam.scene import shipped_scenes
+from rtbeam_gui import actions
 from rtbeam_gui.array_dialog import ArrayDialog
+from rtbeam_gui.check_dialog import CheckDialog
+from rtbeam_gui.desk import Desk
+from rtbeam_gui.devices import DeviceMenu
+from rtbeam_gui.settings import Wiring
+from rtbeam_gui.status import label
 
-AUDIO_FILES = "Audio (*.wav *.flac *.ogg *.opus *.aif *.aiff *.caf *.w64 *.rf64);;All files (*)"
-POLL_MILLISECONDS = 50
+AUDIO_FILES = (
+    f"Audio ({' '.join(f'*{suffix}' for suffix in sorted(AUDIO_SUFFIXES))});;All files (*)"
+)
 
 
-def _list_into(listing: Future[list[Device]]) -> None:
-    try:
-        listing.set_result(list_devices())
-    except (RtbeamError, OSError) as error:
-        listing.set_exception(error)
+class SourceMenu(QMenu):
+    scene_chosen = Signal(str)
 
-
-class SourceBar(QToolBar):
-    chosen = Signal(Setup)
-
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__("Source", parent)
-        self.current: Setup | None = None
+    def __init__(self, desk: Desk, parent: QWidget) -> None:
+        super().__init__("&Source", parent)
+        self._desk, self._player = desk, desk.player
         self._asking_for: Setup | None = None
-        self.dialog = ArrayDialog(parent)
+        self._offered: Path | None = None
+        self.dialog, self.checker = ArrayDialog(desk, parent), CheckDialog(desk, parent)
         self.dialog.accepted.connect(self._array_chosen)
-
-        self.scenes = self._add_menu("Scene", "Play a simulated scene")
+        self.checker.corrected.connect(self._use_corrected)
+        self.scenes = self.addMenu("&Scene")
         for name in shipped_scenes():
-            self.scenes.addAction(name, partial(self.open_scene, name))
-        self.scenes.addSeparator()
-        self.scenes.addAction("Open a scene file…", self._browse_scene)
-        recording = self.addAction("Recording…", self._browse_recording)
-        recording.setToolTip("Play a multichannel audio file")
-        recording.setShortcut(QKeySequence.StandardKey.Open)
-        self.devices = self._add_menu("Device", "Monitor a live microphone array")
-        self.devices.aboutToShow.connect(self._find_devices)
-        self.change_array = self.addAction("Array…", lambda: self._ask_array(self.current))
-        self.change_array.setToolTip("Play the same source with another array")
+            self.scenes.addAction(name, partial(self.scene_chosen.emit, name))
+        self.addAction(
+            actions.action(self, "&Recording…", "", "Play a multichannel file", self._browse)
+        )
+        self.addMenu(devices := DeviceMenu("&Device", "input", self))
+        self.devices = devices
+        devices.chosen.connect(self.open_device)
+        self.addSeparator()
+        self.change_array = actions.action(
+            self, "Another &array…", "Ctrl+Shift+A", "Say anew which array it is", self._ask_again
+        )
+        self.check = actions.action(
+            self,
+            "&Check the array…",
+            "Ctrl+K",
+            "Test channels, order and gains",
+            self.checker.begin,
+        )
+        self.addActions([self.change_array, self.check])
+        self._player.started.connect(self._show_source)
+        self._player.stopped.connect(self._show_source)
+        self._show_source()
 
-        self._listing: Future[list[Device]] | None = None
-        self._timer = QTimer(self, interval=POLL_MILLISECONDS)
-        self._timer.timeout.connect(self._show_devices)
+    def open_recording(self, path: Path) -> None:
+        """Play a file with the array that lies beside it, or else ask which it is from."""
+        setup, channels = Setup("file", str(path), loop=True), open_recording(path).channels
+        self._desk.store.remember(path)
+        try:
+            Recording.of(path).array_file()
+        except RtbeamError:
+            self._ask_array(setup, channels)
+        else:
+            self._player.open(setup)
 
-    def open_scene(self, name: str) -> None:
-        self.chosen.emit(Setup("scene", name, loop=True))
+    def open_device(self, name: str) -> None:
+        self._ask_array(Setup("device", name))
 
-    def open_recording(self, path: str) -> None:
-        self._ask_array(Setup("file", path, loop=True))
+    def use_live(self, design: Path) -> None:
+        """Run a design on the device that plays if it fits, and else offer it for the next."""
+        stream = self._player.stream
+        if stream and stream.setup.kind == "device":
+            if stream.array.is_at(read_design(design).positions):
+                self._player.send("switch_beam", str(design))
+            else:
+                self._ask_array(stream.setup, stream.channels, design)
+        else:
+            self._offered = design
+            self._desk.told.emit("Choose the device that has this array.")
+            parent = self._desk.window
+            self.devices.popup(parent.mapToGlobal(parent.rect().center()))
 
-    def _add_menu(self, text: str, tip: str) -> QMenu:
-        button = QToolButton(self)
-        button.setText(text)
-        button.setToolTip(tip)
-        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        button.setMenu(menu := QMenu(button))
-        self.addWidget(button)
-        return menu
+    def _browse(self) -> None:
+        if path := self._desk.ask_open("Open a recording", AUDIO_FILES):
+            with self._desk.explaining():
+                self.open_recording(path)
 
-    def _browse_scene(self) -> None:
-        path, _ = QFileDialog.getOpenFileName(self, "Open a scene", filter="Scenes (*.toml)")
-        if path:
-            self.open_scene(path)
+    def _show_source(self) -> None:
+        stream = self._player.stream
+        is_live = stream is not None and stream.setup.kind == "device"
+        self.devices.current = stream.setup.name if stream and is_live else None
+        self.check.setEnabled(stream is not None)
+        self.change_array.setEnabled(stream is not None and stream.scene is None)
 
-    def _browse_recording(self) -> None:
-        path, _ = QFileDialog.getOpenFileName(self, "Open a recording", filter=AUDIO_FILES)
-        if path:
-            self.open_recording(path)
+    def _ask_again(self) -> None:
+        if stream := self._player.stream:
+            self._ask_array(stream.setup, stream.channels if stream.setup.kind == "file" else None)
 
-    def _find_devices(self) -> None:
-        self.devices.clear()
-        self.devices.addAction("Looking for devices…").setEnabled(False)
-        if self._listing is None:
-            self._listing = Future()
-            # A daemon, so that a frozen audio system cannot keep the app from quitting.
-            threading.Thread(target=_list_into, args=(self._listing,), daemon=True).start()
-            self._timer.start()
-
-    def _show_devices(self) -> None:
-        if (listing := self._listing) is None or not listing.done():
-            return
-        self._timer.stop()
-        self._listing = None
-        self.devices.clear()
-        error = listing.exception()
-        names = [] if error else [device.name for device in listing.result() if device.inputs]
-        if self.current and self.current.kind == "device":
-            names.append(self.current.name)  # hardware that is in use is not listed
-        for name in dict.fromkeys(names):
-            ask = partial(self._ask_array, Setup("device", name))
-            self.devices.addAction(name.replace("&", "&&"), ask)
-        if not names:
-            self.devices.addAction(str(error or "No input device found")).setEnabled(False)
-
-    def _ask_array(self, setup: Setup | None) -> None:
+    def _ask_array(
+        self, setup: Setup, channels: int | None = None, file: Path | None = None
+    ) -> None:
         """Always ask: with the last source's array, a new one would give wrong directions."""
-        if setup:
-            self._asking_for = setup
-            name = setup.name if setup.kind == "device" else Path(setup.name).name
-            self.dialog.ask(
-                f"Which array is {name} heard with?", setup.name if setup.kind == "file" else None
-            )
+        self._asking_for = setup
+        wiring = self._desk.store.settings.wirings.get(setup.name)
+        why = "This is what you chose for it last time." if wiring else ""
+        if setup.kind == "device":
+            file, self._offered = file or self._offered, None
+            if not wiring and (preset := suggest(setup.name)):
+                wiring, why = Wiring(array=preset), "Its name suggests this one."
+        if file:
+            wiring, why = Wiring(array=str(file)), ""
+        question = f"Which array is the {label(setup)} from? {why}"
+        self.dialog.ask(question, wiring or Wiring(), channels if setup.kind == "file" else None)
 
     def _array_chosen(self) -> None:
-        if self._asking_for:
-            self.chosen.emit(replace(self._asking_for, array=self.dialog.array))
+        if self._asking_for and self.dialog.array:
+            self._play(self._asking_for, self.dialog.array, self.dialog.wiring)
+
+    def _use_corrected(self, array: MicArray, path: Path) -> None:
+        if (stream := self._player.stream) and stream.scene is None:
+            self._play(stream.setup, array, Wiring(array=str(path)))
+
+    def _play(self, setup: Setup, array: MicArray, wiring: Wiring) -> None:
+        self._desk.store.wire(setup.name, wiring)
+        fresh = Setup(setup.kind, setup.name, array, setup.rate, setup.loop)
+        self._player.open(replace(fresh, speed=setup.speed))

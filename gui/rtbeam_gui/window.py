@@ -1,209 +1,219 @@
-"""The main window: it shows the engine's latest news and sends it the user's commands."""
+"""The main window: three pages under one bar, and the way of a file to the right page."""
 
-from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QHideEvent, QShowEvent
 from PySide6.QtWidgets import (
-    QLabel,
+    QHBoxLayout,
     QMainWindow,
-    QSplitter,
-    QToolBar,
+    QStackedWidget,
+    QTabBar,
     QVBoxLayout,
     QWidget,
 )
 
-from rtbeam.audio.devices import DEFAULT
-from rtbeam.beam.steered import BEAMS
-from rtbeam.errors import RtbeamError
-from rtbeam.live import Setup
 from rtbeam.live.engine import Engine
-from rtbeam.live.server import News
-from rtbeam.live.snapshot import Snapshot, Stream
-from rtbeam.locate.catalogue import localiser_names
-from rtbeam_gui import theme
-from rtbeam_gui.choice import Choice
-from rtbeam_gui.meters import MetersView
-from rtbeam_gui.polar import PolarView
-from rtbeam_gui.sources import SourceBar
-from rtbeam_gui.spectrogram import SpectrogramView
+from rtbeam.live.news import Snapshot, Stream
+from rtbeam_gui import actions, theme
+from rtbeam_gui.banner import Banner
+from rtbeam_gui.desk import Desk, Page
+from rtbeam_gui.kinds import kind_of
+from rtbeam_gui.listening import Listening
+from rtbeam_gui.menus import PAGES, Menus
+from rtbeam_gui.monitor.page import MonitorPage
+from rtbeam_gui.player import Player
+from rtbeam_gui.settings import Store
+from rtbeam_gui.sources import SourceMenu
+from rtbeam_gui.status import Status, label
+from rtbeam_gui.transport import Transport
 
-POLL_MILLISECONDS = 20
+if TYPE_CHECKING:
+    from rtbeam_gui.scene.page import ScenePage
+
+SAVE_MILLISECONDS = 5000  # settings also survive a crash
 
 
 class MainWindow(QMainWindow):
-    advanced = Signal(float)
-    """The stream's time, after each snapshot is drawn."""
-    halted = Signal(str)
-    """Nothing plays any more, for this reason."""
-
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, store: Store) -> None:
         super().__init__()
+        theme.apply(store.settings.theme)
         self.setWindowTitle("rtbeam")
-        self.resize(1280, 720)
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self._engine: Engine | None = engine
-        self._playing: Setup | None = None
-        self.stream: Stream | None = None
-        self.snapshot: Snapshot | None = None
-        self._add_controls()
-        self._add_views()
-        self._timer = QTimer(self, interval=POLL_MILLISECONDS)
-        self._timer.timeout.connect(self._poll)
-        self._timer.start()
+        self.setAcceptDrops(True)
+        self.resize(*(min(max(side, 400), 8000) for side in store.settings.size))
+        self.player = player = Player(engine)
+        self.desk = desk = Desk(self, player, store)
+        self.banner, self.status, self.monitor = Banner(), Status(player), MonitorPage(desk)
+        self.sources = SourceMenu(desk, self)
+        self.transport, self.listening = Transport(desk), Listening(desk)
+        self._pages: dict[str, Page] = {"Monitor": self.monitor}
+        self._was_waiting = False
+        self._lay_out()
+        self.menus = Menus(self)
+        self._connect()
+        self.show_page("Monitor")
+        self.monitor.dial.setFocus()
+        saving = QTimer(self, interval=SAVE_MILLISECONDS)
+        saving.timeout.connect(lambda: store.save())
+        saving.start()
+        if store.complaint:
+            QTimer.singleShot(0, self, lambda text=store.complaint: self.banner.tell(text))
 
     @property
-    def engine(self) -> Engine:
-        """The engine, which starts anew if it has died."""
-        self._engine = self._engine or Engine()
-        return self._engine
+    def page(self) -> Page:
+        return cast(Page, self._stack.currentWidget())
 
-    def open(self, setup: Setup) -> None:
-        self.error.hide()
-        self.status.setText(f"Starting {setup.name}…")
-        self.sources.current = setup
-        self.engine.open(setup)
+    def show_page(self, name: str) -> Page:
+        self._stack.setCurrentWidget(self._page(name))
+        self.tabs.setCurrentIndex(PAGES.index(name))
+        for command in self.menus.saving:
+            command.setEnabled(self.page is not self.monitor)
+        return self.page
+
+    def open_file(self, path: Path) -> None:
+        with self.desk.explaining():
+            self.banner.clear()
+            kind = kind_of(path)
+            if kind == "recording":
+                self.sources.open_recording(path)
+                self.show_page("Monitor")
+            elif kind == "scene":
+                self.open_scene(path)
+            elif kind == "localiser":
+                self._use_localiser(path)
+            elif kind == "design" and self.page is self.monitor and self.player.stream:
+                self.player.send("switch_beam", str(path))
+            else:
+                page = self.show_page("Design")
+                if kind == "design" or page.may_discard():
+                    page.open_file(path)
+
+    def open_scene(self, name: str | Path) -> None:
+        with self.desk.explaining():
+            if self._scenes.may_discard():
+                self._scenes.open_scene(name)
+                if isinstance(name, Path):
+                    self.desk.store.remember(name)
+                if self.tabs.tabText(self.tabs.currentIndex()) == "Design":
+                    self.show_page("Scene")
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self._timer.stop()
-        if self._engine:
-            self._engine.close()
+        event.ignore()
+        with self.desk.explaining():
+            asking = [name for name, page in self._pages.items() if page.unsaved()]
+            if all(self.show_page(name).may_discard() for name in asking):
+                self.shut()
+                event.accept()
+
+    def shut(self) -> None:
+        """End all work, and ask nothing."""
+        self.desk.store.change(size=(self.width(), self.height()))
+        self.desk.store.save()
+        self.player.close()
+        while self._pages:
+            self._pages.popitem()[1].shut()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.WindowStateChange:
+            self.player.watch(not self.isMinimized())
+
+    def hideEvent(self, _event: QHideEvent) -> None:
+        self.player.watch(False)
+
+    def showEvent(self, _event: QShowEvent) -> None:
+        self.player.watch(True)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
+        if paths[1:]:
+            self.banner.fail("Drop one file at a time, or the folder of an array's mono files.")
+        else:  # later, so that the program it came from does not wait for a dialog here
+            QTimer.singleShot(0, self, lambda: self.open_file(paths[0]))
 
-    def _add_controls(self) -> None:
-        self.sources = SourceBar(self)
-        self.sources.chosen.connect(self.open)
-        self.beam = Choice(BEAMS, "Designs (*.npz)", "The kind of beam")
-        self.beam.chosen.connect(self._choose_beam)
-        self.localiser = Choice(
-            localiser_names(), "Models (*.onnx *.npz)", "What finds the sources"
-        )
-        self.localiser.chosen.connect(self._choose_localiser)
-        self._beam_bar = bar = QToolBar("Beam", self)
-        bar.addWidget(QLabel("   Localiser"))
-        bar.addWidget(self.localiser)
-        bar.addWidget(QLabel("   Beam"))
-        bar.addWidget(self.beam)
-        self.follow = bar.addAction("Follow")
-        self.follow.setToolTip("Steer to the main source (F); click the dial to hold a direction")
-        self.follow.triggered.connect(self._follow)
-        self.listen = bar.addAction("Listen")
-        self.listen.setToolTip("Play the beam (L). With a live device, wear headphones")
-        self.listen.triggered.connect(self._listen)
-        for action, key in (self.follow, "F"), (self.listen, "L"):
-            action.setCheckable(True)
-            action.setShortcut(key)
-        for toolbar in self.sources, bar:
-            toolbar.setMovable(False)
-            self.addToolBar(toolbar)
+    @property
+    def _scenes(self) -> "ScenePage":
+        return cast("ScenePage", self._page("Scene"))
 
-    def _add_views(self) -> None:
-        self.polar, self.spectrogram, self.meters = PolarView(), SpectrogramView(), MetersView()
-        self.polar.steered.connect(lambda *angles: self.engine.steer(angles))
-        self.error = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
-        self.error.hide()
-        self.error.setStyleSheet(f"background: {theme.ERROR}; color: white; padding: 8px;")
-        self.status = QLabel(textFormat=Qt.TextFormat.PlainText)
-        self.status.setMinimumWidth(1)  # a long name must not widen the window
-        self.statusBar().addWidget(self.status, 1)
-        side, both = QSplitter(Qt.Orientation.Vertical), QSplitter()
-        for splitter, views, sizes in (
-            (side, (self.spectrogram, self.meters), [620, 380]),
-            (both, (self.polar, side), [1060, 940]),
-        ):
-            for view in views:
-                splitter.addWidget(view)
-            splitter.setSizes(sizes)
+    def _page(self, name: str) -> Page:
+        """A page is imported and built on its first use, so that the window opens sooner."""
+        if name == "Scene" and name not in self._pages:
+            from rtbeam_gui.scene.page import ScenePage
+
+            self._pages[name] = ScenePage(self.desk)
+        elif name not in self._pages:
+            from rtbeam_gui.design.page import DesignPage
+
+            self._pages[name] = DesignPage(self.desk)
+        if self._stack.indexOf(self._pages[name]) < 0:
+            self._stack.addWidget(self._pages[name])
+        return self._pages[name]
+
+    def _lay_out(self) -> None:
+        self.tabs, self._stack = QTabBar(drawBase=False, expanding=False), QStackedWidget()
+        self.tabs.setUsesScrollButtons(False)
+        self.tabs.setAccessibleName("Pages")
+        for name in PAGES:
+            self.tabs.addTab(name)
+        bar = QHBoxLayout()
+        bar.setContentsMargins(6, 4, 8, 4)
+        bar.setSpacing(14)
+        bar.addWidget(self.tabs)
+        tip = "Play a scene, a recording or a device"
+        bar.addWidget(actions.menu_button(self.sources, "Source  ", tip))
+        bar.addWidget(self.transport, 1)
+        bar.addWidget(self.listening)
         self.setCentralWidget(centre := QWidget())
         layout = QVBoxLayout(centre)
-        layout.addWidget(self.error)
-        layout.addWidget(both, 1)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addLayout(bar)
+        layout.addWidget(self.banner)
+        layout.addWidget(self._stack, 1)
+        self.statusBar().addWidget(self.status, 1)
 
-    def _choose_beam(self, kind: str) -> None:
-        self.error.hide()
-        self.engine.switch_beam(kind)
+    def _connect(self) -> None:
+        desk, player = self.desk, self.player
+        self.tabs.currentChanged.connect(lambda index: self.show_page(PAGES[index]))
+        self.sources.scene_chosen.connect(self.open_scene)
+        desk.failed.connect(self.banner.fail)
+        desk.told.connect(self.banner.tell)
+        desk.scene_wanted.connect(self._try_in_scene)
+        desk.live_wanted.connect(self._use_live)
+        desk.localiser_wanted.connect(self._use_localiser)
+        player.failed.connect(self.banner.fail)
+        player.opening.connect(self.banner.clear)
+        player.started.connect(self._show_title)
+        player.advanced.connect(self._watch_device)
 
-    def _choose_localiser(self, kind: str) -> None:
-        if self._playing:
-            self.error.hide()
-            self.engine.open(replace(self._playing, localiser=kind))
+    def _try_in_scene(self, array: Path) -> None:
+        with self.desk.explaining():
+            self._scenes.play_with(array)
+            self.show_page("Scene")
 
-    def _follow(self, on: bool) -> None:
-        look = self.snapshot.look if self.snapshot else None
-        self.engine.steer(None if on else look or 0.0)
+    def _use_live(self, design: Path) -> None:
+        with self.desk.explaining():
+            self.show_page("Monitor")
+            self.sources.use_live(design)
 
-    def _listen(self, on: bool) -> None:
-        self.error.hide()
-        self.engine.listen(DEFAULT if on else None)
+    def _use_localiser(self, path: Path) -> None:
+        if self.player.stream is None:
+            self.banner.fail(f"Play a source first, for {path.name} to work on.")
+        else:
+            self.show_page("Monitor")
+            self.player.send("switch_localiser", str(path))
 
-    def _poll(self) -> None:
-        if self._engine is None:
-            return
-        try:
-            news = self._engine.poll()
-        except RtbeamError as error:
-            self._engine.close()
-            self._engine = None
-            self._show_errors([f"{error}; choose a source to start it again"])
-            self._show_idle()
-            return
-        if news is None:
-            return
-        self._show_errors(news.errors)
-        if news.stream and news.snapshot:
-            self._draw(news.stream, news.snapshot)
-        if self._engine.is_current(news):  # older news would undo what the user has just clicked
-            self._show_state(news)
+    def _show_title(self, stream: Stream) -> None:
+        self.setWindowTitle(f"{label(stream.setup)} - rtbeam".replace("[*]", "[*][*]"))
 
-    def _draw(self, stream: Stream, snapshot: Snapshot) -> None:
-        if self.stream is None or stream.number != self.stream.number:
-            self.stream, self.snapshot = stream, None
-            self.setWindowTitle(f"{stream.name} - rtbeam")
-            self.polar.set_array(stream.array)
-            self.meters.set_array(stream.array)
-            self.spectrogram.set_stream(stream)
-        if self.snapshot and self.snapshot.is_waiting and not snapshot.is_waiting:
-            self.error.hide()
-        self.snapshot = snapshot
-        for view in self.polar, self.spectrogram, self.meters:
-            view.show_snapshot(snapshot)
-        self.advanced.emit(snapshot.time)
-
-    def _show_state(self, news: News) -> None:
-        self._playing = news.setup
-        self.listen.setChecked(news.listening)
-        self.follow.setChecked(news.following)
-        self._beam_bar.setEnabled(news.setup is not None)
-        if news.setup is None:
-            self._show_idle()
-            return
-        self.beam.show_choice(str(news.setup.beam))
-        self.localiser.show_choice(str(news.setup.localiser))
-        if news.stream and news.snapshot:
-            self.status.setText(_describe(news.stream, news.snapshot))
-
-    def _show_idle(self) -> None:
-        self.stream = self.snapshot = None
-        self.polar.clear()
-        self.meters.clear()
-        self.status.setText("Nothing plays. Choose a scene, a recording or a device.")
-        self.halted.emit(self.error.text())
-
-    def _show_errors(self, errors: list[str]) -> None:
-        if errors:
-            self.error.setText("\n".join(errors))
-            self.error.show()
-
-
-def _describe(stream: Stream, snapshot: Snapshot) -> str:
-    look = snapshot.look
-    parts = [
-        f"Waiting for {stream.name}" if snapshot.is_waiting else stream.name,
-        f"{stream.array.name}, {len(stream.array)} microphones",
-        f"{stream.rate / 1000:g} kHz",
-        f"delay {stream.delay * 1000:.0f} ms",
-        f"dropouts {snapshot.dropouts}",
-        f"{snapshot.time:.0f} s",
-        "beam waits for a source" if look is None else f"beam at {round(look[0]) % 360}°",
-    ]
-    return "   |   ".join(parts)
+    def _watch_device(self, snapshot: Snapshot) -> None:
+        if self._was_waiting and not snapshot.is_waiting:
+            self.banner.tell("The device is back.")
+        self._was_waiting = snapshot.is_waiting

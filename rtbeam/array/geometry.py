@@ -199,13 +199,17 @@ class MicArray:
             f'{origin} has {count} channel{plural} but "{self.name}" {wanted}; {way_out}'
         )
 
+    def is_at(self, positions: Real) -> bool:
+        """Tell whether what was made for these positions fits."""
+        return len(positions) == len(self) and self._moves(positions).max() <= SAME_PLACE_METRES
+
     def check_same(self, positions: Real, made: str) -> None:
         """Refuse what was `made` for other positions, and name the difference."""
         if len(positions) != len(self):
             raise RtbeamError(
                 f'{made} is for {len(positions)} microphones, but "{self.name}" has {len(self)}'
             )
-        moves = np.linalg.norm(positions - positions.mean(axis=0) - self.centred, axis=1)
+        moves = self._moves(positions)
         if moves.max() > SAME_PLACE_METRES:
             raise RtbeamError(
                 f'{made} is for another array: microphone {moves.argmax() + 1} of "{self.name}" '
@@ -217,6 +221,10 @@ class MicArray:
         stripped = self.stream_channels and not self.any_width
         width = len(self) if stripped else max(self.channel_numbers)
         return width, self.columns(width)
+
+    def _moves(self, positions: Real) -> Real:
+        moves: Real = np.linalg.norm(positions - positions.mean(axis=0) - self.centred, axis=1)
+        return moves
 
     def _check_positions(self) -> None:
         check_count(len(self), self.name)

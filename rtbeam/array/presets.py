@@ -83,3 +83,23 @@ _GENERIC = [
 ]
 
 PRESETS = {array.name: array for array in _HARDWARE + _GENERIC}
+
+# What the devices call themselves, in lower case. The first that fits counts.
+_DEVICE_NAMES = {
+    "xvf3800": "respeaker-xvf3800",
+    "seeed-4mic": "respeaker-4-hat",
+    "seeed-8mic": "respeaker-6-ring",
+    "respeaker 4 mic array": "respeaker-usb",
+    "arrayuac10": "respeaker-usb",
+    "uma16": "minidsp-uma16",
+    "uma-16": "minidsp-uma16",
+    "uma-8": "minidsp-uma8",
+    "micarray raw": "minidsp-uma8",
+    "camera-b4.0": "ps3-eye",
+    "kinect": "kinect-360",
+}
+
+
+def suggest(device: str) -> str | None:
+    """Return the preset that an audio device's name points to."""
+    return next((name for part, name in _DEVICE_NAMES.items() if part in device.lower()), None)

@@ -24,12 +24,12 @@ def as_recorded(array: MicArray, channels: int, rate: int) -> MicArray:
 
 @contextmanager
 def sidecars(
-    recording: Path, source: Source, array: MicArray, gaps: Sequence[Gap]
+    recording: Path, source: Source, array: MicArray, gaps: Sequence[Gap], start: int = 0
 ) -> Iterator[Callable[[int], None]]:
     """Yield a function that takes the recording's length so far and brings both files up to date.
 
     `gaps` grows at its end as the source runs. Nothing is written before the first sample, and
-    there is no list of gaps until there is a gap.
+    there is no list of gaps until there is a gap. It begins at the source's sample `start`.
     """
     array_path, gaps_path = beside(recording)
     described, file, closed, offset, listed = False, None, 0, 0, None
@@ -42,11 +42,13 @@ def sidecars(
             with staged(array_path) as draft:
                 text = to_json(as_recorded(array, source.channels, source.rate))
                 draft.write_text(text + "\n", encoding="utf-8")
-        if not described or not gaps or gaps[-1] == listed:
+        if not described or not gaps or gaps[-1] == listed or gaps[-1].end <= start:
             return
         file = file or stack.enter_context(gaps_path.open("wb", buffering=0))
         # The last line is written over as its gap grows, so it is true whenever the process dies.
-        lines = [_line(gap, samples, source.rate) for gap in gaps[closed:]]
+        lines = [
+            _line(gap, start, samples, source.rate) for gap in gaps[closed:] if gap.end > start
+        ]
         file.seek(offset)
         file.write(b"".join(lines))
         offset += sum(map(len, lines[:-1]))
@@ -56,6 +58,6 @@ def sidecars(
         yield update
 
 
-def _line(gap: Gap, samples: int, rate: int) -> bytes:
-    start, end = gap.start / rate, min(gap.end, samples) / rate
+def _line(gap: Gap, first: int, samples: int, rate: int) -> bytes:
+    start, end = max(gap.start - first, 0) / rate, min(gap.end - first, samples) / rate
     return f'{{"start": {start:.6f}, "end": {end:.6f}, "cause": "{gap.cause}"}}\n'.encode()

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from rtbeam.array import MicArray
-from rtbeam.axes import Audio, Direction, Mask, Spectra, Spectrum
+from rtbeam.axes import Audio, Complex, Direction, Mask, Spectra, Spectrum
 from rtbeam.beam.adaptive.beam import Adaptation, Ground
 from rtbeam.beam.adaptive.dereverb import Dereverberator, Dried
 from rtbeam.beam.adaptive.listener import TrainedListener
@@ -70,6 +70,11 @@ class Lane:
         self._synthesis = Synthesis(history.framing)
         self._spectra: list[Spectrum] = []
 
+    @property
+    def weights(self) -> Complex:
+        adaptation = self._adaptation
+        return adaptation.weights() if adaptation else self.beam.weights
+
     def advance(self, end: int) -> None:
         if self.beam.working is not self._history.working:
             self.beam.use(self._history.working)
@@ -99,9 +104,9 @@ class Lane:
         """Add a silent frame, against which the sound fades in or out."""
         self._spectra.append(np.zeros((1, len(self.beam.weights)), np.complex64))
 
-    def take(self) -> tuple[Spectrum, Audio]:
-        """Return the frames made since the last time, and the samples that they complete."""
+    def take(self) -> Audio:
+        """Return the samples that the frames made since the last time complete."""
         parts, self._spectra = self._spectra, []
         if len(parts) != 1:
             parts = [np.concatenate([np.zeros((0, len(self.beam.weights)), np.complex64), *parts])]
-        return parts[0], self._synthesis.push(parts[0])
+        return self._synthesis.push(parts[0])

@@ -8,18 +8,13 @@ import typer
 
 from rtbeam.cli import options
 from rtbeam.errors import RtbeamError
+from rtbeam.health import prompts
 
 if TYPE_CHECKING:
     from rtbeam.audio.source import Source
     from rtbeam.axes import Audio
 
-DEVICE_SECONDS, MOST_SECONDS = 16.0, 60.0
-# What to ask for, by the share of the time that has passed.
-PROMPTS = {0.0: "Talk or clap a metre away, from three places around the array in turn."}
-GUIDED_PROMPTS = {
-    0.0: "Talk or clap a metre IN FRONT of the array, level with it.",
-    0.45: "Now do the same on the array's own LEFT: on your right, as you face it.",
-}
+MOST_SECONDS = 60.0
 
 
 def check(
@@ -63,32 +58,29 @@ def check(
     source = open_recording(file, raw) if file else DeviceSource(device or "", mics, rate)
     mics.columns(source.channels, source.name)
     check_distinct([out], [*source.files, mics.file])
-    length = min(seconds or (MOST_SECONDS if file else DEVICE_SECONDS), MOST_SECONDS)
-    audio = _take(source, length, {} if file else GUIDED_PROMPTS if guided else PROMPTS)
+    length = min(seconds or (MOST_SECONDS if file else prompts.SECONDS), MOST_SECONDS)
+    audio = _take(source, length, None if file else guided)
     if isinstance(source, DeviceSource) and source.is_lost:
         raise RtbeamError(f"{source.name} stopped sending audio; plug it in, and check again")
     found = survey(audio, source.rate, mics, guided=guided, **options.given(speed=speed))
-    count = len(found.problems)
-    print(f"{source.name}, as {mics.name}: {count or 'no'} problem{'s' * (count > 1)}")
-    for mark, lines in ("!", found.problems), ("-", found.notes):
-        for line in lines:
-            print(f"{mark} {line}")
+    print(f"{source.name}, as {mics.name}: {found.verdict}", *found.lines, sep="\n")
     if out:
         write_together(out.parent, {out.name: f"{to_json(found.array)}\n".encode()})
         print(f"Written to {out}; use it with --array {out}")
-    raise typer.Exit(int(count > 0))
+    raise typer.Exit(int(bool(found.problems)))
 
 
-def _take(source: "Source", seconds: float, prompts: dict[float, str]) -> "Audio":
+def _take(source: "Source", seconds: float, guided: bool | None) -> "Audio":
+    """Prompt the user, unless `guided` is None."""
     import numpy as np
 
-    wanted, blocks, taken, due = round(seconds * source.rate), [], 0, dict(prompts)
+    wanted, blocks, taken, said = round(seconds * source.rate), [], 0, ""
     with closing(source.blocks()) as stream:
         for block in stream:
             blocks.append(block)
             taken += len(block)
-            for share in [share for share in due if share * wanted < taken]:
-                typer.echo(due.pop(share), err=True)
+            if taken and guided is not None and said != prompts.due(taken / wanted, guided=guided):
+                typer.echo(said := prompts.due(taken / wanted, guided=guided), err=True)
             if taken >= wanted:
                 break
     return np.concatenate(blocks)[:wanted]

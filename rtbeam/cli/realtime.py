@@ -6,7 +6,8 @@ import signal
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -114,25 +115,37 @@ def gui(
     ] = None,
 ) -> None:
     """Open the app."""
-    from rtbeam.live import Setup
-    from rtbeam.run import check_seconds
-
-    check_seconds(seconds)
     if rate is not None and device is None:
         raise RtbeamError("--rate goes with --device; files and scenes have their own")
     if source is not None and device is not None:
         raise RtbeamError("give a file, a scene or --device, but only one of them")
     if (channels or unit) is not None and array is None:
         raise RtbeamError("--channels and --unit go with --array")
-    mics = None if array is None else options.load_array(array, channels, unit)
-    if device is None:
-        setup = Setup.of_name(source or DEMO, mics)
-    else:
-        setup = Setup("device", device, mics, rate=rate)
-    setup = replace(setup, **options.given(beam=beam, localiser=localiser, ignore=ignore))
-    setup.check()  # a mistake on the command line is answered on the command line
+    if screenshot and screenshot.suffix.lower() != ".png":
+        raise RtbeamError(f"{screenshot} must end in .png")
+    from rtbeam.live.engine import Engine
+
+    with closing(Engine()) as engine:  # first, so that its imports run beside those below
+        from rtbeam.live.setup import Setup
+        from rtbeam.run import check_seconds
+
+        check_seconds(seconds)
+        mics = None if array is None else options.load_array(array, channels, unit)
+        if device is None:
+            setup = Setup.of_name(source or DEMO, mics)
+        else:
+            setup = Setup("device", device, mics, rate=rate)
+        setup = replace(setup, **options.given(beam=beam, localiser=localiser, ignore=ignore))
+        setup.check()  # a mistake on the command line is answered on the command line
+        engine.send("open", setup)
+        _load_app(offscreen=screenshot is not None)(
+            engine, setup, seconds=seconds, screenshot=screenshot
+        )
+
+
+def _load_app(*, offscreen: bool) -> Callable[..., None]:
     if not _has_display():
-        if screenshot is None:
+        if not offscreen:
             raise RtbeamError("Qt can open no display; `rtbeam live` and `rtbeam locate` need none")
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     try:
@@ -141,15 +154,15 @@ def gui(
         raise RtbeamError(
             f"Qt does not load ({error}); scripts/run installs the system libraries that it needs"
         ) from None
-    show(setup, seconds=seconds, screenshot=screenshot)
+    return show
 
 
 def demo() -> None:
-    from rtbeam.live import Setup
-
     if _has_display():
         gui()
     else:
+        from rtbeam.live.setup import Setup
+
         log.warning("Qt can open no display, so the demo scene plays here")
         _run_in_terminal(Setup("scene", DEMO))
 

@@ -32,6 +32,14 @@ class Survey:
     notes: list[str] = field(default_factory=list)
     """What was found in order, or could not be told."""
 
+    @property
+    def verdict(self) -> str:
+        return f"{len(self.problems) or 'no'} problem{'s' * (len(self.problems) > 1)}"
+
+    @property
+    def lines(self) -> list[str]:
+        return [f"! {line}" for line in self.problems] + [f"- {line}" for line in self.notes]
+
 
 def survey(
     audio: Audio, rate: int, array: MicArray, *, guided: bool = False, speed: float = SPEED_OF_SOUND

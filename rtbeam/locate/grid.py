@@ -1,11 +1,12 @@
 """The directions that a localiser scans."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
 from rtbeam.array import MicArray
-from rtbeam.axes import Indices, Real
+from rtbeam.axes import Real
 from rtbeam.directions import from_angles, unit
 
 FINEST_DEGREES, COARSEST_DEGREES = 3.0, 7.5
@@ -32,9 +33,17 @@ class Grid:
 
     def profile(self, spectrum: Real) -> Real:
         """Return the highest value at each of PROFILE_AZIMUTHS, mirror images included."""
-        nearest, shares = self._neighbours
-        highest: Real = np.vecdot(spectrum[nearest], shares).max(axis=0)
+        highest: Real = self._rings(spectrum).max(axis=0)
         return highest
+
+    def sampler(self, directions: Real) -> Callable[[Real], Real]:
+        """Return what interpolates a spectrum at directions (..., 3), from four neighbours each."""
+        from scipy.spatial import KDTree  # a slow import, which only a window needs
+
+        gaps, nearest = KDTree(self.directions).query(self._array.fold(directions), 4)
+        shares = np.exp(-2 * (gaps / np.radians(self.spacing)) ** 2) + 1e-12
+        shares = (shares / shares.sum(axis=-1, keepdims=True)).astype(np.float32)
+        return lambda spectrum: np.einsum("...n,...n", spectrum.take(nearest), shares)
 
     def _lay_out(self, azimuths: Real) -> Real:
         array = self._array
@@ -47,13 +56,7 @@ class Grid:
         return sphere if array.facing is None else sphere[sphere @ array.facing > -1e-9]
 
     @cached_property
-    def _neighbours(self) -> tuple[Indices, Real]:
-        """The four nearest grid points and their shares, as (elevation, azimuth, 4)."""
-        from scipy.spatial import KDTree  # a slow import, which only a window needs
-
+    def _rings(self) -> Callable[[Real], Real]:
         # Near the poles all azimuths are one direction, which would fill the profile.
         elevations = self._elevations[abs(self._elevations) <= 70 * self._array.sees_elevation]
-        rings = self._array.fold(from_angles(PROFILE_AZIMUTHS, elevations[:, None]))
-        gaps, nearest = KDTree(self.directions).query(rings, 4)
-        shares = np.exp(-2 * (gaps / np.radians(self.spacing)) ** 2) + 1e-12
-        return np.asarray(nearest), shares / shares.sum(axis=-1, keepdims=True)
+        return self.sampler(from_angles(PROFILE_AZIMUTHS, elevations[:, None]))

@@ -86,6 +86,8 @@ class Adaptation:
         self._fixed, self._ground = fixed, ground
         self._look: Direction | None = None
         self._working = fixed.working
+        self._advice: Real | None = None
+        self._age = 0
         # These are set with the first look.
         self._filters: Real
         self._steering: Real
@@ -108,6 +110,16 @@ class Adaptation:
             start = cut.stop
         return beam
 
+    def weights(self) -> Complex:
+        """Return h (frequency, mic): the fixed beam with the canceller's present share."""
+        weights, advice = self._fixed.weights.copy(), self._advice
+        if advice is not None:
+            blend, added = np.empty(BINS, float32), self._state.weights
+            signs.spread(advice[BLEND, -1], blend)
+            change = (blend * (added[:, 0] - 1j * added[:, 1])).T
+            weights[:BINS, self._ground.mics] += change[: len(weights)]
+        return weights
+
     def observe(self, fixed: Spectrum, adapted: Real, found: Real) -> None:
         """Is shown the fixed beam, the canceller's planar output and the signs, for training."""
 
@@ -123,7 +135,7 @@ class Adaptation:
         _finish(
             beam, adapted, levels, found, advice, self._age, self._steering, ground.among, *state
         )
-        self._age += len(beam)
+        self._age, self._advice = self._age + len(beam), advice
 
     def _aim(self, look: Direction) -> None:
         ground, before = self._ground, self._look

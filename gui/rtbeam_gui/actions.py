@@ -1,0 +1,57 @@
+"""Commands, each with its shortcut and its tooltip, and the buttons that show them."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QToolButton
+
+
+def action(parent: QObject, text: str, key: str, tip: str, run: Callable[[], object]) -> QAction:
+    made = _described(parent, text, key, tip)
+    made.triggered.connect(lambda: run())
+    return made
+
+
+def toggle(
+    parent: QObject, text: str, key: str, tip: str, run: Callable[[bool], object]
+) -> QAction:
+    made = _described(parent, text, key, tip)
+    made.setCheckable(True)
+    made.triggered.connect(lambda: run(made.isChecked()))
+    return made
+
+
+def button(command: QAction) -> QToolButton:
+    made = _Button()
+    made.setDefaultAction(command)
+    return made
+
+
+def menu_button(menu: QMenu, text: str, tip: str) -> QToolButton:
+    made = _Button()
+    made.setText(text)
+    made.setToolTip(tip)
+    made.setMenu(menu)
+    made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    return made
+
+
+def plain(text: str) -> str:
+    """Return a user's text as a menu shows it unchanged."""
+    return text.replace("&", "&&").replace("\t", " ")
+
+
+class _Button(QToolButton):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setMinimumHeight(self.fontMetrics().height() + 12)
+
+
+def _described(parent: QObject, text: str, key: str, tip: str) -> QAction:
+    made = QAction(text, parent)
+    made.setShortcut(key)
+    shown = QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
+    made.setToolTip(f"{tip} ({shown})" if key else tip)
+    return made

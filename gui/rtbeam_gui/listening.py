@@ -1,0 +1,89 @@
+"""Hearing the beam, or one microphone beside it."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QHBoxLayout, QSlider, QWidget
+
+from rtbeam.live.news import State, Stream
+from rtbeam_gui import actions
+from rtbeam_gui.desk import Desk
+from rtbeam_gui.devices import DeviceMenu
+from rtbeam_gui.settings import VOLUME_DB
+
+FEEDBACK = (
+    "The array will hear whatever a loudspeaker plays, and that can build up to a loud howl. "
+    "Wear headphones to listen to live input."
+)
+
+
+class Listening(QWidget):
+    """Listening carries on into the next file or scene, but never into a live device."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk, self._player, self._store = desk, desk.player, desk.store
+        self._warned_of: str | None = None
+        self.listen = actions.toggle(self, "&Listen", "L", "Play the beam", self._listen)
+        self.microphone = actions.toggle(
+            self,
+            "One &microphone",
+            "M",
+            "Compare: hear a single microphone in place of the beam",
+            partial(self._player.send, "hear_microphone"),
+        )
+        self.volume = QSlider(Qt.Orientation.Horizontal)
+        self.volume.setRange(*VOLUME_DB)
+        self.volume.setFixedWidth(6 * self.fontMetrics().height())
+        self.volume.setAccessibleName("Volume")
+        self.volume.setValue(self._store.settings.volume_db)
+        self.volume.valueChanged.connect(self._set_volume)
+        self.volume.setToolTip(f"Volume: {self.volume.value():+} dB")
+        self.outputs = DeviceMenu("Ou&tput", "output", self)
+        self.outputs.current = self._store.settings.speaker
+        self.outputs.chosen.connect(self._choose_output)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(actions.button(self.listen))
+        row.addWidget(actions.button(self.microphone))
+        row.addWidget(self.volume)
+        row.addWidget(actions.menu_button(self.outputs, "Output  ", "Where to listen"))
+        self._player.started.connect(self._start)
+        self._player.changed.connect(self._change)
+        self._player.stopped.connect(partial(self._change, None))
+        self._change(None)
+
+    @property
+    def commands(self) -> list[QAction]:
+        return [self.listen, self.microphone]
+
+    def _start(self, stream: Stream) -> None:
+        self._warned_of = None
+        self._player.send("set_volume", self.volume.value())
+        if self.listen.isChecked() and stream.setup.kind != "device":
+            self._listen(True)
+
+    def _change(self, state: State | None) -> None:
+        self.listen.setEnabled(state is not None)
+        self.listen.setChecked(bool(state and state.listening))
+        self.microphone.setEnabled(self.listen.isChecked())
+        self.microphone.setChecked(bool(state and state.hears_microphone))
+
+    def _listen(self, on: bool) -> None:
+        stream, speaker = self._player.stream, self._store.settings.speaker
+        if on and stream and stream.setup.kind == "device" and self._warned_of != speaker:
+            on = self._desk.ask(FEEDBACK, "Listen") is not None
+            self._warned_of = speaker if on else None
+        self._player.send("listen", speaker if on else None)
+
+    def _set_volume(self, decibels: int) -> None:
+        self._store.change(volume_db=decibels)
+        self.volume.setToolTip(f"Volume: {decibels:+} dB")
+        self._player.send("set_volume", decibels)
+
+    def _choose_output(self, name: str) -> None:
+        self._store.change(speaker=name)
+        self.outputs.current = name
+        if self.listen.isChecked():
+            self._listen(True)

@@ -1,0 +1,1 @@
+"""The Monitor page: where the sound is, and where the beam listens."""

@@ -1,0 +1,182 @@
+"""The views of the Monitor page, and the controls of beam and localiser."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QSplitter, QVBoxLayout, QWidget
+
+from rtbeam.array import PRESETS, MicArray
+from rtbeam.design import read_design, shipped_designs
+from rtbeam.live.news import Snapshot, State, Stream
+from rtbeam.locate.model import shipped_models
+from rtbeam.steering import Lock
+from rtbeam_gui import actions
+from rtbeam_gui.desk import Desk, Page
+from rtbeam_gui.monitor.choice import Choice
+from rtbeam_gui.monitor.dial import describe
+from rtbeam_gui.monitor.gestures import SteeringDial
+from rtbeam_gui.monitor.meters import Meters
+from rtbeam_gui.monitor.sky import SkyMap
+from rtbeam_gui.monitor.waterfalls import Spectrogram, Timeline
+from rtbeam_gui.panel import Panel
+
+BEAMS = {"adaptive": "Adaptive", "fixed": "Fixed", "delay-and-sum": "Delay and sum"}
+CLASSICAL = {"srp-phat": "SRP-PHAT", "music": "MUSIC"}
+
+
+class MonitorPage(Page):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._player = player = desk.player
+        self.dial, self.sky, self.timeline = SteeringDial(), SkyMap(), Timeline()
+        self.meters = Meters()
+        self.heard = Spectrogram("One microphone", with_scale=False)
+        self.beamed = Spectrogram("Beam", with_scale=True)
+        self._dial_panel = Panel("From above", self.dial)
+        self._make_controls()
+        self._lay_out()
+        for view in self.dial, self.sky:
+            view.steered.connect(partial(player.send, "steer"))
+        self.dial.ignored.connect(partial(player.send, "ignore"))
+        player.started.connect(self._start)
+        player.advanced.connect(self._advance)
+        player.changed.connect(self._change)
+        player.stopped.connect(self._stop)
+
+    @property
+    def commands(self) -> list[QAction]:
+        return [self.follow, self.paint, self.clear_sectors]
+
+    def _make_controls(self) -> None:
+        send, ask = self._player.send, self.desk.ask_open
+        self.follow = actions.toggle(
+            self, "&Follow", "F", "Keep the beam on the main source", self._follow
+        )
+        self.paint = actions.toggle(
+            self, "&Ignore a sector", "I", "Drag on the dial to mark what to ignore", self._paint
+        )
+        self.clear_sectors = actions.action(
+            self, "&Clear sectors", "Shift+I", "Ignore nothing", lambda: send("ignore", ())
+        )
+        self.beam = Choice("The kind of beam", lambda: ask("Open a design", "Designs (*.npz)"))
+        self.localiser = Choice(
+            "What finds the sources. The Design page trains an MLP for any array",
+            lambda: ask("Open a localiser", "Localisers (*.onnx *.npz)"),
+        )
+        self.beam.chosen.connect(partial(send, "switch_beam"))
+        self.localiser.chosen.connect(partial(send, "switch_localiser"))
+
+    def _lay_out(self) -> None:
+        self._controls = QWidget()
+        row = QHBoxLayout(self._controls)
+        row.setContentsMargins(4, 0, 4, 0)
+        for command in self.commands:
+            row.addWidget(actions.button(command))
+        row.addStretch()
+        for text, choice in ("B&eam", self.beam), ("L&ocaliser", self.localiser):
+            row.addWidget(label := QLabel(text))
+            label.setBuddy(choice)
+            row.addWidget(choice)
+        self._side = _split(
+            Qt.Orientation.Vertical,
+            {
+                _split(Qt.Orientation.Horizontal, {self.sky: 55, self.meters: 45}): 35,
+                self.timeline: 31,
+                _split(Qt.Orientation.Horizontal, {self.heard: 45, self.beamed: 55}): 34,
+            },
+        )
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(4, 4, 4, 0)
+        layout.addWidget(self._controls)
+        both = {self._dial_panel: 45, self._side: 55}
+        layout.addWidget(_split(Qt.Orientation.Horizontal, both), 1)
+
+    def _start(self, stream: Stream) -> None:
+        self.dial.array, self.dial.snapshot = stream.array, None
+        self.meters.set_array(stream.array)
+        self.timeline.clear()
+        self.sky.setVisible(stream.sky is not None)
+        if stream.sky:
+            self.sky.set_sky(stream.sky)
+        first = 480 if stream.sky and stream.sky.faces_front else 350
+        self._side.setSizes([10 * first, 2800, 3400])
+        self.beam.offer(_beams(stream.array))
+        self.localiser.offer(_localisers(stream.array))
+
+    def _advance(self, snapshot: Snapshot) -> None:
+        if stream := self._player.stream:
+            self.heard.add(stream, snapshot.spectrograms[0])
+            self.beamed.add(stream, snapshot.spectrograms[1])
+        self.timeline.add(snapshot)
+        self.dial.snapshot = snapshot
+        if self.isVisible():
+            self.dial.update()
+            self.meters.show_snapshot(snapshot)
+            self.sky.show_snapshot(snapshot)
+
+    def _change(self, state: State) -> None:
+        self._controls.setEnabled(True)
+        self.follow.setChecked(state.following and state.steer is None)
+        self.clear_sectors.setEnabled(bool(state.ignored))
+        has_own = self.beam.findData("default") >= 0
+        self.beam.show_choice("adaptive" if state.beam == "default" and not has_own else state.beam)
+        self.localiser.show_choice(state.localiser)
+        self.dial.show_sectors(state.ignored)
+        self.dial.locked = state.steer.id if isinstance(state.steer, Lock) else None
+        self.dial.held = state.steer if isinstance(state.steer, tuple) else None
+        self._dial_panel.annotate(self._advice(state))
+
+    def _advice(self, state: State) -> str:
+        snapshot = self._player.snapshot
+        if self.dial.paints:
+            return "drag round the dial to ignore a sector, or click one to remove it"
+        if isinstance(state.steer, Lock):
+            return f"the beam is locked on source {state.steer.id}. Follow lets go"
+        if not state.following and snapshot and snapshot.look:
+            return f"the beam is held at {describe(*snapshot.look)}"
+        return "the beam follows the main source. Click to steer it, and Listen to hear it"
+
+    def _stop(self) -> None:
+        self._controls.setEnabled(False)
+        self.dial.snapshot, self.dial.sectors = None, ()
+        self.dial.update()
+        self._dial_panel.annotate("")
+        self.meters.clear()
+        self.sky.clear()
+
+    def _follow(self, on: bool) -> None:
+        look = self._player.snapshot.look if self._player.snapshot else None
+        self._player.send("steer", None if on else look or (0.0, 0.0))
+
+    def _paint(self, on: bool) -> None:
+        self.dial.paints = on
+
+
+def _split(orientation: Qt.Orientation, shares: dict[QWidget, int]) -> QSplitter:
+    splitter = QSplitter(orientation, childrenCollapsible=False)
+    for widget in shares:
+        splitter.addWidget(widget)
+    splitter.setSizes([100 * share for share in shares.values()])
+    return splitter
+
+
+def _beams(array: MicArray) -> dict[str, str]:
+    own = {"default": "The array's design"} if array.design else {}
+    designs = {
+        name: f"Design {name}"
+        for name, path in shipped_designs().items()
+        if array.is_at(read_design(path).positions)
+    }
+    return own | BEAMS | designs
+
+
+def _localisers(array: MicArray) -> dict[str, str]:
+    """A shipped perceptron is named for its preset and its kind, as "ring8-real" is."""
+    named = {name: name.rpartition("-") for name in shipped_models()}
+    perceptrons = {
+        name: f"{kind.capitalize()} MLP"
+        for name, (preset, _, kind) in named.items()
+        if preset in PRESETS and array.is_at(PRESETS[preset].positions)
+    }
+    return {"universal": "Default network"} | perceptrons | CLASSICAL

@@ -1,0 +1,95 @@
+"""The spatial spectrum over azimuth and elevation, for an array that sees both."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter
+
+from rtbeam.live.news import Sky, Snapshot
+from rtbeam.steering import Lock
+from rtbeam.tracks import Track
+from rtbeam_gui.monitor.dial import FULL_POWER
+from rtbeam_gui.monitor.gestures import GRAB_PIXELS, turn
+from rtbeam_gui.panel import Plot
+
+
+class SkyMap(Plot):
+    steered = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__("Elevation", x="Azimuth (°)", y="Elevation (°)")
+        self.view.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        self.view.setToolTip("Click or drag to steer in both angles; click a source to lock on")
+        self.view.setCursor(Qt.CursorShape.CrossCursor)
+        self.view.viewport().installEventFilter(self)
+        self.image, self.spots = pg.ImageItem(axisOrder="row-major"), pg.ScatterPlotItem(size=11)
+        self.plot.addItem(self.image)
+        self.plot.addItem(self.spots)
+        self._sky, self._tracks = Sky(0, 360, 0, 90), tuple[Track, ...]()
+        self._is_steering = False
+
+    def restyle(self) -> None:
+        super().restyle()
+        colours = self.colours
+        heat = pg.ColorMap([0, 1], [colours.panel, colours.sound])
+        self.image.setLookupTable(heat.getLookupTable(nPts=256))
+        self._brushes = [pg.mkBrush(colour) for colour in colours.series]
+        self._look = pg.mkBrush(colours.text)
+        self.spots.setPen(colours.background)
+
+    def set_sky(self, sky: Sky) -> None:
+        self._sky, (first, last) = sky, sorted([sky.left, sky.right])
+        self.annotate("looking out from the array's front" * sky.faces_front)
+        self.plot.invertX(sky.faces_front)
+        self.plot.setRange(xRange=(first, last), yRange=(sky.low, sky.high), padding=0)
+        for side, marks in (
+            ("bottom", [(a, f"{a % 360 or a:g}") for a in np.linspace(first, last, 5)]),
+            ("left", [(e, f"{e:g}") for e in np.arange(sky.low, sky.high + 1, 45)]),
+        ):
+            self.plot.getAxis(side).setTicks([marks])
+        self.clear()
+
+    def clear(self) -> None:
+        self.image.clear()
+        self.spots.clear()
+        self._tracks = ()
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        if snapshot.sky is None:
+            return
+        sky, is_first = self._sky, self.image.image is None
+        shares = (snapshot.sky / max(snapshot.sky.max(), FULL_POWER)).clip(0, 1) ** 2
+        self.image.setImage((255 * shares).astype(np.uint8), autoLevels=False)
+        if is_first:
+            width, height = abs(sky.right - sky.left), sky.high - sky.low
+            self.image.setRect(min(sky.left, sky.right), sky.low, width, height)
+        self._tracks = tracks = snapshot.sources
+        places = [self._place(track.azimuth, track.elevation or 0) for track in tracks]
+        brushes = [self._brushes[(track.id - 1) % len(self._brushes)] for track in tracks]
+        looks = [self._place(*snapshot.look)] if snapshot.look else []
+        self.spots.setData(
+            pos=np.reshape(places + looks, (-1, 2)),
+            brush=brushes + [self._look] * len(looks),
+            symbol=["o"] * len(places) + ["+"] * len(looks),
+        )
+
+    def eventFilter(self, _watched: QObject, event: QEvent) -> bool:
+        if not (isinstance(event, QMouseEvent) and event.buttons() & Qt.MouseButton.LeftButton):
+            return False
+        box, sky = self.plot.vb, self._sky
+        place = self.view.mapToScene(event.position().toPoint())
+        if event.type() != QEvent.Type.MouseMove:
+            self._is_steering = box.sceneBoundingRect().contains(place)
+            for track in self._tracks:
+                spot = pg.Point(self._place(track.azimuth, track.elevation or 0))
+                if (box.mapViewToScene(spot) - place).manhattanLength() < GRAB_PIXELS / 2:
+                    self._is_steering = False
+                    self.steered.emit(Lock(track.id))
+        if self._is_steering:
+            point = box.mapSceneToView(place)
+            self.steered.emit((point.x() % 360, min(sky.high, max(sky.low, point.y()))))
+        return True
+
+    def _place(self, azimuth: float, elevation: float) -> tuple[float, float]:
+        middle = (self._sky.left + self._sky.right) / 2
+        return middle + turn(middle, azimuth), elevation

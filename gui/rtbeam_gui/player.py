@@ -1,0 +1,95 @@
+"""The engine as Qt signals: every page hears the same news."""
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from rtbeam.errors import RtbeamError
+from rtbeam.live.engine import Engine
+from rtbeam.live.news import Snapshot, State, Stream
+from rtbeam.live.setup import Setup
+
+FRAME_MILLISECONDS, HIDDEN_MILLISECONDS = 32, 250
+
+
+class Player(QObject):
+    opening = Signal(Setup)
+    started = Signal(Stream)
+    """Before the first snapshot of each source."""
+    advanced = Signal(Snapshot)
+    changed = Signal(State)
+    """The state differs from the last one shown, or a command has just been answered."""
+    stopped = Signal()
+    """Nothing plays any more."""
+    failed = Signal(str)
+    surveyed = Signal(object)
+
+    def __init__(self, engine: Engine) -> None:
+        super().__init__()
+        self._engine: Engine | None = engine
+        self.stream: Stream | None = None
+        self.snapshot: Snapshot | None = None
+        self.state: State | None = None
+        self._is_watched = self._awaits_answer = True
+        self._timer = QTimer(self, interval=FRAME_MILLISECONDS)
+        self._timer.setTimerType(Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._poll)
+        self._timer.start()
+
+    def open(self, setup: Setup) -> None:
+        """Play another source. If it fails to start, the last one returns."""
+        self._engine = self._engine or Engine()
+        self.opening.emit(setup)
+        self.send("open", setup)
+
+    def send(self, command: str, *arguments: object) -> None:
+        """Call a method of the engine's `Console`."""
+        if self._engine:
+            self._engine.send(command, *arguments)
+            self._awaits_answer = True
+
+    def watch(self, is_watched: bool) -> None:
+        """While no one can see the window, no snapshots are made."""
+        self._is_watched = is_watched
+        self._timer.setInterval(FRAME_MILLISECONDS if is_watched else HIDDEN_MILLISECONDS)
+
+    def close(self) -> None:
+        self._timer.stop()
+        if self._engine:
+            self._engine.close()
+
+    def _poll(self) -> None:
+        if self._engine is None:
+            return
+        try:
+            news = self._engine.poll(snapshot=self._is_watched)
+        except RtbeamError as error:
+            self._engine.close()
+            self._engine = None
+            self.failed.emit(f"{error}; choose a source to start it again")
+            self._stop()
+            return
+        if news is None:
+            return
+        if news.errors:
+            self.failed.emit("\n".join(news.errors))
+        if news.stream:
+            self.stream, self.snapshot = news.stream, None
+            self.started.emit(news.stream)
+        if news.snapshot:
+            self.snapshot = news.snapshot
+            self.advanced.emit(news.snapshot)
+        if news.survey:
+            self.surveyed.emit(news.survey)
+        if self._engine.is_current(news):  # older news would undo what the user has just clicked
+            self._show(news.state)
+
+    def _show(self, state: State | None) -> None:
+        is_due, self._awaits_answer = self._awaits_answer, False
+        if state is None and (is_due or self.state):
+            self._stop()
+        elif state:
+            self.state = state
+            self.changed.emit(state)
+
+    def _stop(self) -> None:
+        self.stream = self.snapshot = self.state = None
+        self.stopped.emit()

@@ -1,0 +1,78 @@
+"""What the app remembers from one run to the next."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_config_path, user_music_path
+from pydantic import Field
+
+from rtbeam.audio.devices import DEFAULT
+from rtbeam.documents import Document, Table
+from rtbeam.errors import RtbeamError, explain
+from rtbeam.outputs import staged
+from rtbeam_gui.theme import Name
+
+log = logging.getLogger(__name__)
+
+MOST_RECENT, MOST_WIRINGS = 10, 200
+VOLUME_DB = -40, 20
+
+
+class Wiring(Table):
+    """An answer to which array a source comes from."""
+
+    array: str = ""
+    channels: str = ""
+    unit: str = ""
+
+
+class Settings(Document):
+    theme: Name = "dark"
+    size: tuple[int, int] = 1280, 720
+    volume_db: int = Field(0, ge=VOLUME_DB[0], le=VOLUME_DB[1])
+    speaker: str = DEFAULT
+    folder: str = ""
+    recordings: str = Field(default_factory=lambda: str(user_music_path() / "rtbeam"))
+    recent: tuple[str, ...] = ()
+    wirings: dict[str, Wiring] = Field({})
+    """By the name of the device or the path of the recording."""
+
+
+class Store:
+    """The settings and their file. One that cannot be read is kept aside, never written over."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self._path = path or user_config_path("rtbeam", appauthor=False) / "settings.json"
+        self.settings, self.complaint = Settings(), ""
+        try:
+            if self._path.exists():
+                self.settings = Settings.read_json(self._path)
+        except (RtbeamError, OSError) as error:
+            self.complaint = f"The settings are back to their defaults: {explain(error)}"
+        self._saved = self.settings
+
+    def change(self, **values: Any) -> None:
+        self.settings = self.settings.model_copy(update=values)
+
+    def remember(self, path: Path) -> None:
+        """Put a file first among the recent ones."""
+        recent = dict.fromkeys([str(path.resolve()), *self.settings.recent])
+        self.change(recent=tuple(recent)[:MOST_RECENT])
+
+    def wire(self, source: str, wiring: Wiring) -> None:
+        others = [pair for pair in self.settings.wirings.items() if pair[0] != source]
+        self.change(wirings=dict([(source, wiring), *others][:MOST_WIRINGS]))
+
+    def save(self) -> None:
+        if self.settings == self._saved:
+            return
+        try:
+            if self.complaint:
+                self._path.replace(self._path.with_stem("settings-unreadable"))
+                self.complaint = ""
+            with staged(self._path) as draft:
+                draft.write_text(self.settings.model_dump_json(indent=2), "utf-8")
+            self._saved = self.settings
+        except (RtbeamError, OSError) as error:
+            log.warning("the settings were not saved: %s", explain(error))

@@ -1,0 +1,108 @@
+"""Play, pause, seek, loop and record."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QProxyStyle, QSlider, QStyle, QWidget
+
+from rtbeam.live.news import State
+from rtbeam_gui import actions
+from rtbeam_gui.desk import Desk
+
+TICKS_PER_SECOND, JUMP_SECONDS = 10, 5
+
+
+class Transport(QWidget):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk, self._player, send = desk, desk.player, desk.player.send
+        self._recording: Path | None = None
+        self.pause = actions.toggle(self, "&Pause", "Space", "Pause", partial(send, "pause"))
+        self.loop = actions.toggle(
+            self, "L&oop", "Ctrl+L", "Start again at the end", partial(send, "loop")
+        )
+        self.record = actions.toggle(
+            self, "&Record", "Ctrl+R", "Save the raw audio, the beam and the tracks", self._record
+        )
+        self._jumps = [
+            actions.action(self, text, key, text, partial(self._jump, seconds))
+            for text, key, seconds in (
+                (f"Back {JUMP_SECONDS} s", "Ctrl+Left", -JUMP_SECONDS),
+                (f"Forward {JUMP_SECONDS} s", "Ctrl+Right", JUMP_SECONDS),
+            )
+        ]
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self._style = _ClickToSet("Fusion")
+        self.slider.setStyle(self._style)
+        self.slider.setSingleStep(TICKS_PER_SECOND)
+        self.slider.setPageStep(JUMP_SECONDS * TICKS_PER_SECOND)
+        self.slider.setToolTip("Position")
+        self.slider.setAccessibleName("Position")
+        self.slider.setTracking(False)
+        self.slider.valueChanged.connect(lambda ticks: send("seek", ticks / TICKS_PER_SECOND))
+        self.clock = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
+        self.clock.setMinimumWidth(self.fontMetrics().horizontalAdvance("00:00 / 00:00"))
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(actions.button(self.pause))
+        row.addWidget(self.slider, 1)
+        row.addWidget(self.clock)
+        row.addWidget(actions.button(self.loop))
+        row.addWidget(actions.button(self.record))
+        self._player.changed.connect(self._change)
+        self._player.stopped.connect(partial(self._change, None))
+        self._change(None)
+
+    @property
+    def commands(self) -> list[QAction]:
+        return [self.pause, *self._jumps, self.loop, self.record]
+
+    def _change(self, state: State | None) -> None:
+        stream, snapshot = self._player.stream, self._player.snapshot
+        is_live = stream is not None and stream.setup.kind == "device"
+        seconds, position = state and state.seconds, snapshot.position if snapshot else 0.0
+        for command, is_on in (
+            (self.pause, state and state.paused),
+            (self.loop, state and state.loop),
+        ):
+            command.setEnabled(state is not None and not is_live)
+            command.setChecked(bool(is_on))
+        self.slider.setEnabled(bool(seconds))
+        for jump in self._jumps:
+            jump.setEnabled(bool(seconds))
+        if not self.slider.isSliderDown():
+            self.slider.blockSignals(True)
+            self.slider.setMaximum(round((seconds or 0) * TICKS_PER_SECOND))
+            self.slider.setValue(round(position * TICKS_PER_SECOND))
+            self.slider.blockSignals(False)
+        shown = self.slider.sliderPosition() / TICKS_PER_SECOND if seconds else position
+        self.clock.setText(" / ".join(map(_clock, [shown, seconds] if seconds else [shown])))
+        self.record.setEnabled(state is not None)
+        self._show_recording(state.recording if state else None)
+
+    def _show_recording(self, path: Path | None) -> None:
+        ended, self._recording = self._recording, path
+        self.record.setChecked(path is not None)
+        self.record.setIconText("● Recording" if path else "Record")
+        if ended and ended != path and ended.exists():
+            self._desk.store.remember(ended)
+            self._desk.told.emit(f"Recorded {ended}, with its beam and tracks beside it.")
+
+    def _record(self, on: bool) -> None:
+        self._player.send("record", Path(self._desk.store.settings.recordings) if on else None)
+
+    def _jump(self, seconds: float) -> None:
+        self.slider.setValue(self.slider.value() + round(seconds * TICKS_PER_SECOND))
+
+
+class _ClickToSet(QProxyStyle):
+    def styleHint(self, hint: QStyle.StyleHint, *rest: object) -> int:
+        if hint == QStyle.StyleHint.SH_Slider_AbsoluteSetButtons:
+            return int(Qt.MouseButton.LeftButton.value)
+        return super().styleHint(hint, *rest)  # type: ignore[arg-type]
+
+
+def _clock(seconds: float) -> str:
+    return "{}:{:02}".format(*divmod(int(seconds), 60))

@@ -1,0 +1,186 @@
+"""The controls of a running session. All are used on its thread, between two blocks."""
+
+import logging
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from queue import SimpleQueue
+
+import numpy as np
+
+from rtbeam.axes import Audio
+from rtbeam.errors import RtbeamError, explain
+from rtbeam.health.survey import Survey, survey
+from rtbeam.live.ear import Ear
+from rtbeam.live.news import State
+from rtbeam.live.observer import Observer
+from rtbeam.live.session import Session
+from rtbeam.live.take import Take
+from rtbeam.locate.catalogue import make_localiser
+from rtbeam.locate.scan import Localiser
+from rtbeam.locate.sectors import Sectors
+from rtbeam.pipeline import Output
+from rtbeam.scene import Scene
+from rtbeam.steering import Steer
+
+log = logging.getLogger(__name__)
+
+
+class Console:
+    """It is also the session's sink. What takes long runs aside, so that no audio waits."""
+
+    def __init__(self, session: Session) -> None:
+        self.session, self._pipeline = session, session.pipeline
+        self.observer = Observer(session)
+        self.surveys: SimpleQueue[Survey] = SimpleQueue()
+        self.samples = 0
+        session.hear = self._ear = Ear(session.pipeline)
+        if session.playback:
+            session.playback.hold = True
+        self._aside = ThreadPoolExecutor(1)
+        self._take: Take | None = None
+        self._localising: tuple[str, Future[Localiser]] | None = None
+        self._check: _Check | None = None
+
+    def __call__(self, block: Audio, output: Output) -> None:
+        self.samples += len(block)
+        self.observer.add(block, output, self._ear.sounds)
+        try:
+            self._attend(block, output)
+        except (RtbeamError, OSError) as error:
+            log.error("%s", explain(error))
+
+    def close(self) -> None:
+        self._aside.shutdown(wait=False, cancel_futures=True)
+        self.record(None)
+
+    def state(self) -> State:
+        setup, playback = self.session.setup, self.session.playback
+        take, check, localising = self._take, self._check, self._localising
+        return State(
+            str(setup.beam),
+            localising[0] if localising else str(setup.localiser),
+            setup.steer,
+            self._pipeline.following,
+            tuple(self._pipeline.ignored),
+            self.session.speaker.is_on,
+            self._ear.hears_microphone,
+            take.path if take else None,
+            bool(playback and playback.paused),
+            setup.loop,
+            playback.seconds if playback and playback.can_seek else None,
+            check.share if check else None,
+        )
+
+    def steer(self, steer: Steer) -> None:
+        if steer is None and self._pipeline.beam:
+            self._pipeline.beam.check_steerable()
+        self._pipeline.steer(steer)
+        self._note(steer=steer)
+
+    def ignore(self, sectors: Sectors) -> None:
+        self._pipeline.ignore(sectors)
+        self._note(ignore=sectors)
+
+    def switch_beam(self, kind: str) -> None:
+        if beam := self._pipeline.beam:
+            beam.switch(kind)
+            self._note(beam=kind, steer=self.session.setup.steer if beam.is_steerable else None)
+
+    def switch_localiser(self, kind: str) -> None:
+        pipeline = self._pipeline
+        made_for = pipeline.array, pipeline.framing, pipeline.speed
+        self._localising = kind, self._aside.submit(make_localiser, kind, *made_for)
+
+    def listen(self, device: str | None) -> None:
+        if device is None:
+            self.session.speaker.turn_off()
+        else:
+            self.session.speaker.turn_on(device)
+
+    def hear_microphone(self, wanted: bool) -> None:
+        self._ear.hears_microphone = wanted
+
+    def set_volume(self, decibels: float) -> None:
+        self._ear.volume_db = decibels
+
+    def record(self, folder: Path | None) -> None:
+        """End any recording, and begin a new one in the folder."""
+        take, self._take = self._take, None
+        if take:
+            take.close()
+        if folder:
+            self._take = Take(self.session, folder, self.samples, self._ear.lag)
+
+    def pause(self, paused: bool) -> None:
+        if self.session.playback:
+            self.session.playback.paused = paused
+
+    def loop(self, loop: bool) -> None:
+        if self.session.playback:
+            self.session.playback.loop = loop
+            self._note(loop=loop)
+
+    def seek(self, seconds: float) -> None:
+        if self.session.playback:
+            self.session.playback.seek(seconds)
+
+    def edit(self, scene: Scene) -> None:
+        if self.session.playback and self.session.setup.kind == "scene":
+            self.session.playback.edit(scene)
+            self._note(scene=scene)
+
+    def check(self, seconds: float | None, guided: bool = False) -> None:
+        """Survey the array on the audio that comes next. None gives up."""
+        rate = self.session.source.rate
+        self._check = None if seconds is None else _Check(round(seconds * rate), guided)
+
+    def _note(self, **changes: object) -> None:
+        self.session.setup = replace(self.session.setup, **changes)  # type: ignore[arg-type]
+
+    def _attend(self, block: Audio, output: Output) -> None:
+        if take := self._take:
+            try:
+                take.add(block, output)
+            except (RtbeamError, OSError):
+                self._take = None
+                raise
+        if self._localising and self._localising[1].done():
+            kind, made = self._localising
+            try:
+                self._pipeline.use_localiser(made.result())
+                self._note(localiser=kind)
+            finally:
+                self._localising = None
+        if self._check:
+            self._go_on_checking(self._check, block)
+
+    def _go_on_checking(self, check: "_Check", block: Audio) -> None:
+        if check.found is None and self.session.is_waiting:
+            self._check = None
+            raise RtbeamError("the device stopped sending audio; plug it in, and check again")
+        if check.found is None and check.add(block):
+            pipeline = self._pipeline
+            test = partial(survey, guided=check.guided, speed=pipeline.speed)
+            check.found = self._aside.submit(
+                lambda: test(np.concatenate(check.blocks), pipeline.framing.rate, pipeline.array)
+            )
+        elif check.found and check.found.done():
+            try:
+                self.surveys.put(check.found.result())
+            finally:
+                self._check = None
+
+
+class _Check:
+    def __init__(self, samples: int, guided: bool) -> None:
+        self._samples, self.guided, self.share = samples, guided, 0.0
+        self.blocks: list[Audio] = []
+        self.found: Future[Survey] | None = None
+
+    def add(self, block: Audio) -> bool:
+        """Return whether that was enough."""
+        self.blocks.append(block)
+        self.share = min(1, self.share + len(block) / self._samples)
+        return self.share == 1

@@ -1,0 +1,126 @@
+"""What the engine tells a window. Levels and gains are in dB."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from rtbeam.array import MicArray
+from rtbeam.axes import Real
+from rtbeam.health.monitor import Fault
+from rtbeam.health.survey import Survey
+from rtbeam.live.setup import Setup
+from rtbeam.live.verdict import Verdict
+from rtbeam.locate.sectors import Sector
+from rtbeam.scene import Scene
+from rtbeam.steering import Steer
+from rtbeam.tracks import Report, Track
+
+HISTORY_SECONDS = 8.0
+
+
+@dataclass(frozen=True)
+class Sky:
+    """The rectangle of directions that an array sees, in degrees; `left` is on its own left."""
+
+    left: float
+    right: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, array: MicArray) -> "Sky | None":
+        """Return None for a line, which sees one angle only."""
+        if array.shape == "line":
+            return None
+        if array.facing is None or abs(array.facing[2]) > 0.5:
+            side = 0 if array.facing is None or abs(array.facing[2]) < 0.99 else array.facing[2]
+            return cls(0, 360, 0 if side > 0 else -90, 0 if side < 0 else 90)
+        ahead = round(array.angles(array.facing)[0])
+        return cls(ahead + 90, ahead - 90, -90, 90)
+
+    @property
+    def faces_front(self) -> bool:
+        return self.left > self.right
+
+
+@dataclass(frozen=True)
+class Stream:
+    """What stays the same throughout a session."""
+
+    number: int
+    """Differs from one session to the next."""
+    setup: Setup
+    """As it was opened."""
+    name: str
+    array: MicArray
+    channels: int
+    rate: int
+    delay: float
+    scene: Scene | None
+    sky: Sky | None
+    column_seconds: float
+    """Between two spectra of a spectrogram."""
+
+
+@dataclass(frozen=True)
+class State:
+    """What the user has set."""
+
+    beam: str
+    localiser: str
+    steer: Steer
+    following: bool
+    ignored: tuple[Sector, ...]
+    listening: bool
+    hears_microphone: bool
+    recording: Path | None
+    paused: bool
+    loop: bool
+    seconds: float | None
+    """The length of a file or a scene that can be sought in."""
+    checked: float | None
+    """How much of an array check has been heard, from 0 to 1."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    time: float
+    """How much audio the session has had."""
+    position: float
+    """Within the file or the scene."""
+    reports: list[Report]
+    """All since the last snapshot."""
+    sources: tuple[Track, ...]
+    followed: int | None
+    spatial_spectrum: Real
+    """At each of PROFILE_AZIMUTHS, from 0 to 1."""
+    sky: Real | None
+    """The same over the stream's sky, as (elevation, azimuth), rising in both."""
+    look: tuple[float, float] | None
+    beampattern: Real | None
+    """At each of PROFILE_AZIMUTHS and the look's elevation, averaged over the band of speech."""
+    spectrograms: Real
+    """(2, column, row) of a microphone and of the beam, since the last snapshot."""
+    rms: Real
+    peak: Real
+    """Both (mic,). The peak is the highest since the last snapshot."""
+    faults: dict[int, Fault]
+    """By channel."""
+    load: float
+    """The share of a core that the audio takes."""
+    dropouts: int
+    is_waiting: bool
+    """Whether the device is lost."""
+    verdict: Verdict | None
+
+
+@dataclass(frozen=True)
+class News:
+    commands_done: int
+    errors: list[str]
+    state: State | None = None
+    """None while nothing plays."""
+    stream: Stream | None = None
+    """Given once for each session."""
+    snapshot: Snapshot | None = None
+    survey: Survey | None = None
+    """Given once, when an array check has ended."""

@@ -1,0 +1,133 @@
+"""Making what a window draws, beside the pipeline and off its thread."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import count
+
+import numpy as np
+
+from rtbeam import acoustics
+from rtbeam.axes import Audio, Real
+from rtbeam.directions import from_angles, to_angles
+from rtbeam.live.judge import Judge
+from rtbeam.live.news import HISTORY_SECONDS, Sky, Snapshot, Stream
+from rtbeam.live.session import Session
+from rtbeam.locate.grid import PROFILE_AZIMUTHS, Grid
+from rtbeam.pipeline import Output, Step
+from rtbeam.stft import Analysis, Framing
+from rtbeam.tracks import Report
+
+PATTERN_HZ = np.geomspace(500, 3800, 12)  # where speech is understood, and every rate reaches
+SKY_DEGREES, MOST_ROWS, LOAD_SECONDS = 4.0, 256, 1.0
+MOST_BLOCKS = 2000  # kept for a window that does not ask, such as a minimised one
+_NUMBERS = count()
+
+
+class Observer:
+    """A sink that keeps the latest steps and sounds, for another thread to take as a snapshot."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self._pipeline = session, session.pipeline
+        pipeline, source = session.pipeline, session.source
+        framing = Framing(source.rate, pipeline.framing.frame, pipeline.framing.frame // 2)
+        scene = session.setup.load_scene()
+        self.stream = Stream(
+            next(_NUMBERS),
+            session.setup,
+            source.name,
+            pipeline.array,
+            source.channels,
+            source.rate,
+            pipeline.delay,
+            scene,
+            Sky.of(pipeline.array),
+            framing.hop / source.rate,
+        )
+        self.judge = Judge(session.playback, pipeline) if scene and session.playback else None
+        kept = round(HISTORY_SECONDS / pipeline.step_seconds)
+        self._steps: deque[tuple[Step, Grid]] = deque(maxlen=kept)
+        self._sounds: deque[Audio] = deque(maxlen=MOST_BLOCKS)
+        self._analysis = Analysis(framing, 2)
+        self._full_scale = (framing.analysis_window.sum() / 2) ** 2
+        self._bins = np.searchsorted(framing.frequencies, PATTERN_HZ)
+        self._sky_sampler = lru_cache(1)(self._make_sky_sampler)
+        self._ring_of_waves = lru_cache(1)(self._make_ring_of_waves)
+        self._latest: tuple[Step, Grid] | None = None
+        self._load = 0.0
+        self._clocks = time.monotonic(), time.thread_time()
+
+    def add(self, block: Audio, output: Output, sounds: Audio) -> None:
+        """`sounds` is (sample, 2): a microphone and the beam."""
+        if self.judge:
+            self.judge(block, output)
+        self._steps.extend((step, self._pipeline.localiser.grid) for step in output.steps)
+        if len(sounds):
+            self._sounds.append(sounds)
+        if (passed := time.monotonic() - self._clocks[0]) > LOAD_SECONDS:
+            self._load = (time.thread_time() - self._clocks[1]) / passed
+            self._clocks = time.monotonic(), time.thread_time()
+
+    def take(self) -> Snapshot | None:
+        """Return None until the first step has ended."""
+        steps = [self._steps.popleft() for _ in range(len(self._steps))]
+        self._latest = steps[-1] if steps else self._latest
+        if self._latest is None:
+            return None
+        (step, grid), session = self._latest, self._session
+        look = None if step.look is None else to_angles(step.look)
+        return Snapshot(
+            step.time,
+            session.playback.position if session.playback else step.time,
+            [Report(each.time, each.sources) for each, _ in steps],
+            step.sources,
+            step.followed,
+            grid.profile(step.spectrum).clip(0, 1),
+            self._sky_sampler(grid, self.stream.sky)(step.spectrum) if self.stream.sky else None,
+            look,
+            None if look is None else self._beampattern(round(look[1])),
+            self._spectrograms(),
+            acoustics.decibels(step.rms**2),
+            acoustics.decibels(np.max([step.peak, *(each.peak for each, _ in steps)], axis=0) ** 2),
+            self._pipeline.faults,
+            self._load,
+            session.dropouts + session.speaker.dropouts,
+            session.is_waiting,
+            self.judge.verdict() if self.judge else None,
+        )
+
+    def _spectrograms(self) -> Real:
+        sounds = [self._sounds.popleft() for _ in range(len(self._sounds))]
+        spectra = self._analysis.push(np.concatenate([np.zeros((0, 2), np.float32), *sounds]))
+        power = abs(spectra[-round(HISTORY_SECONDS / self.stream.column_seconds) :, :, :-1]) ** 2
+        bins = power.shape[2]
+        starts = np.linspace(0, bins, min(bins, MOST_ROWS), endpoint=False).astype(int)
+        rows = np.maximum.reduceat(power, starts, axis=2).swapaxes(0, 1)
+        return np.asarray(acoustics.decibels(rows / self._full_scale), np.float32)
+
+    def _beampattern(self, elevation: int) -> Real | None:
+        if (weights := self._pipeline.weights) is None:
+            return None
+        responses = np.vecdot(weights[self._bins], self._ring_of_waves(elevation))
+        return np.asarray(acoustics.decibels((abs(responses) ** 2).mean(axis=1)))
+
+    def _make_ring_of_waves(self, elevation: int) -> Real:
+        """Return the steering vectors (azimuth, frequency, mic)."""
+        pipeline = self._pipeline
+        waves: Real = acoustics.steering_vector(
+            pipeline.array.centred,
+            pipeline.framing.frequencies[self._bins],
+            from_angles(PROFILE_AZIMUTHS, elevation),
+            speed=pipeline.speed,
+        )
+        return waves
+
+    @staticmethod
+    def _make_sky_sampler(grid: Grid, sky: Sky) -> Callable[[Real], Real]:
+        def middles(first: float, last: float) -> Real:
+            edges = np.linspace(first, last, round((last - first) / SKY_DEGREES) + 1)
+            return (edges[1:] + edges[:-1]) / 2
+
+        azimuths = middles(*sorted([sky.left, sky.right]))
+        return grid.sampler(from_angles(azimuths, middles(sky.low, sky.high)[:, None]))

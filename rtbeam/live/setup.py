@@ -1,0 +1,79 @@
+"""What to play in real time, and how to process it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from rtbeam import array as arrays
+from rtbeam.acoustics import SPEED_OF_SOUND
+from rtbeam.array import MicArray
+from rtbeam.audio.microphone import DeviceSource
+from rtbeam.audio.recording import Recording, open_recording
+from rtbeam.audio.source import Source
+from rtbeam.beam.steered import BEAMS, DEFAULT_BEAM, BeamKind, design_named
+from rtbeam.documents import is_name
+from rtbeam.errors import RtbeamError
+from rtbeam.live.playback import Playback
+from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind, make_localiser
+from rtbeam.locate.sectors import Sectors, as_sectors
+from rtbeam.scene import Scene, SceneSource, load_scene
+from rtbeam.steering import Steer
+from rtbeam.stft import Framing
+
+
+@dataclass(frozen=True)
+class Setup:
+    kind: Literal["scene", "file", "device"]
+    name: str
+    array: str | Path | MicArray | None = None
+    """A scene has its own, which this replaces."""
+    rate: int | None = None
+    """Of a device; by default the array's own, or else the device's."""
+    loop: bool = False
+    beam: BeamKind = DEFAULT_BEAM
+    steer: Steer = None
+    separate: bool = False
+    """Whether each source also gets a beam of its own."""
+    localiser: LocaliserKind = DEFAULT_LOCALISER
+    ignore: Sectors = ()
+    speed: float = SPEED_OF_SOUND
+    scene: Scene | None = None
+    """One that is in memory, for which `name` is then only a label."""
+
+    @classmethod
+    def of_name(cls, name: str, array: str | Path | MicArray | None = None) -> "Setup":
+        """Return the setup that loops a scene (a .toml file or a bare name) or else a recording."""
+        is_scene = name.lower().endswith(".toml") or is_name(name)
+        return cls("scene" if is_scene else "file", name, array, loop=True)
+
+    def check(self) -> None:
+        """Raise what is wrong with the files and names, without waiting for a whole pipeline."""
+        source, array, speed = self.open()
+        array.columns(source.channels, source.name)
+        as_sectors(self.ignore)
+        if self.beam not in BEAMS:
+            design = design_named(self.beam)
+            array.check_same(design.positions, design.name)
+        if self.localiser != DEFAULT_LOCALISER:
+            make_localiser(self.localiser, array, Framing.at(source.rate), speed)
+
+    def load_scene(self) -> Scene | None:
+        if self.kind != "scene":
+            return None
+        array = None if self.array is None else arrays.load(self.array)
+        return load_scene(self.scene or self.name, array)
+
+    def open(self) -> tuple[Source, MicArray, float]:
+        """Return the source, not yet started, with its array and the speed of sound."""
+        if scene := self.load_scene():
+            playback = Playback(SceneSource(scene), loop=self.loop)
+            return playback, scene.array, scene.spec.speed_of_sound
+        array = None if self.array is None else arrays.load(self.array)
+        file = open_recording(self.name) if self.kind == "file" else None
+        if array is None and file:
+            array = arrays.load(Recording.of(self.name).array_file())
+        if array is None:
+            raise RtbeamError(f"choose the array that {self.name} comes from (--array)")
+        if file is None:
+            return DeviceSource(self.name, array, self.rate), array, self.speed
+        return Playback(file, loop=self.loop), array, self.speed
