@@ -2,13 +2,16 @@
 
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rtbeam.array import to_json
 from rtbeam.errors import RtbeamError
 from rtbeam.outputs import check_distinct, write_together
-from rtbeam_designer import export
+from rtbeam_designer.filters.methods import Result
 from rtbeam_designer.filters.problem import Problem
-from rtbeam_designer.report import Report
+
+if TYPE_CHECKING:
+    from rtbeam_designer.report import Report
 
 UNCONVERGED = "unconverged"
 FILES = (
@@ -32,13 +35,17 @@ def check_folder(folder: Path, problem: Problem | None = None) -> None:
     check_distinct([folder / name for name in FILES], problem.files if problem else ())
 
 
-def save(report: Report, folder: str | Path) -> Path:
-    """Write all forms of a design, and return where.
+def target_of(result: Result, folder: str | Path) -> Path:
+    """A run that did not converge goes to a subfolder, and leaves an earlier design as it was."""
+    return Path(folder, UNCONVERGED if result.status == "not converged" else "")
 
-    A run that did not converge goes to a subfolder, and leaves an earlier design as it was.
-    """
+
+def save(report: "Report", folder: str | Path) -> Path:
+    """Write all forms of a design, and return where."""
+    from rtbeam_designer import export  # the app checks folders without loading ONNX
+
     result, design = report.result, report.result.design
-    target = Path(folder, UNCONVERGED if result.status == "not converged" else "")
+    target = target_of(result, folder)
     check_folder(target, result.problem)
     warnings = "".join(f"\nwarning: {warning}" for warning in report.warnings)
     contents = (

@@ -9,15 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from rtbeam import acoustics, chart
-from rtbeam.axes import Complex, Real
+from rtbeam import chart
+from rtbeam.axes import Real
 from rtbeam.chart import COLOURS
-from rtbeam.directions import around, from_angles
+from rtbeam.directions import from_angles
+from rtbeam_designer.filters.layouts import plan_axes
+from rtbeam_designer.filters.pattern import PATTERN_FLOOR_DB, TURNS
 from rtbeam_designer.filters.problem import FAR_DB, Problem, mean_db
 from rtbeam_designer.filters.solution import Stage
-
-TURNS = np.arange(-180.0, 181)
-PATTERN_FLOOR_DB = -40
 
 
 def sheet(title: str, rows: int, columns: int) -> Figure:
@@ -32,7 +31,7 @@ def as_png(figure: Figure) -> bytes:
 def geometry(axes: Axes, positions: Real, look: Real, title: str = "Geometry") -> None:
     """Draw the microphones from above, or from the side if that shows more, with the look."""
     size = np.ptp(positions, axis=0)
-    shown = [0, 1] if size[2] <= size[:2].min() + 1e-9 else [int(size[:2].argmax()), 2]
+    shown = plan_axes(positions)
     plan, reach = 1000 * positions[:, shown], 1000 * size.max()
     axes.scatter(plan[:, 0], plan[:, 1], color=COLOURS[0], s=22, zorder=3)
     gaps = np.linalg.norm(plan[:, None] - plan, axis=-1) + reach * np.eye(len(plan))
@@ -94,16 +93,6 @@ def white_noise_gain(axes: Axes, problem: Problem, curves: Mapping[str, Real]) -
         title="White noise gain", ylim=(max(bottom, next(iter(curves.values())).min() - 25), top)
     )
     axes.legend(fontsize=8)
-
-
-def pattern_of(problem: Problem, positions: Real, weights: Complex) -> Real:
-    """Return the first look's gain (turn, frequency) in dB, on a great circle through it."""
-    directions = around(problem.looks[0, 0], problem.looks[0, 1], TURNS)
-    rows = [
-        acoustics.beampattern(weights[0], positions, problem.frequencies, part, speed=problem.speed)
-        for part in np.array_split(directions, 12)
-    ]
-    return np.asarray(acoustics.decibels(np.concatenate(rows))).clip(PATTERN_FLOOR_DB)
 
 
 def polar(axes: Axes, patterns: Mapping[str, Real], title: str) -> None:

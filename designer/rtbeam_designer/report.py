@@ -11,6 +11,7 @@ from rtbeam.chart import COLOURS
 from rtbeam_designer import plots
 from rtbeam_designer.filters import baselines
 from rtbeam_designer.filters.methods import Result
+from rtbeam_designer.filters.pattern import PATTERN_FLOOR_DB, TURNS, pattern_of
 from rtbeam_designer.filters.problem import mean_db
 from rtbeam_designer.filters.spacing import gaps
 from rtbeam_designer.filters.tolerance import PERCENTILES, spread
@@ -107,16 +108,14 @@ class Report:
         plots.directivity(panels[1], problem, {name: g[0][0] for name, g in compared.items()})
         plots.white_noise_gain(panels[2], problem, {name: g[1][0] for name, g in compared.items()})
 
-        pattern = plots.pattern_of(problem, self._positions, result.solution.weights)
+        pattern = pattern_of(result.design)
         picks = abs(hertz[:, None] - np.geomspace(hertz[0], hertz[-1], 9)[1::2]).argmin(axis=0)
         plots.polar(
             panels[3],
             {f"{hertz[n]:.0f} Hz": pattern[:, n] for n in picks},
             "Beampattern (dB), from the look",
         )
-        plots.heat_map(
-            panels[4], plots.TURNS, hertz, pattern.T, "Gain (dB)", (plots.PATTERN_FLOOR_DB, 0)
-        )
+        plots.heat_map(panels[4], TURNS, hertz, pattern.T, "Gain (dB)", (PATTERN_FLOOR_DB, 0))
         panels[4].set(
             title="Beampattern", xlabel="Angle from the look (degrees)", ylabel="Frequency (Hz)"
         )

@@ -13,10 +13,11 @@ from rtbeam.outputs import write_together
 from rtbeam.progress import Progress
 from rtbeam_designer import plots
 from rtbeam_designer.filters.methods import Result, Training, design
+from rtbeam_designer.filters.pattern import pattern_of
 from rtbeam_designer.filters.problem import load_problem, mean_db
 from rtbeam_designer.filters.spacing import gaps
 from rtbeam_designer.folder import check_folder
-from rtbeam_designer.jobs import markdown_table
+from rtbeam_designer.tables import markdown_table
 
 # Each shipped spec, with the baselines that the paper runs on it.
 CASES = {
@@ -130,10 +131,7 @@ def _case(results: Results, name: str) -> Figure:
     figure = plots.sheet(problem.spec.description, 3, 3)
     _curves(figure, (3, 3), by_method)
     nearest = abs(problem.frequencies - 4000).argmin()
-    patterns = {
-        method: plots.pattern_of(problem, r.solution.positions, r.solution.weights)[:, nearest]
-        for method, r in by_method.items()
-    }
+    patterns = {method: pattern_of(r.design)[:, nearest] for method, r in by_method.items()}
     title = f"Beampattern at {problem.frequencies[nearest]:g} Hz (dB), from the look"
     plots.polar(figure.add_subplot(3, 3, 3, polar=True), patterns, title)
     plots.convergence(figure.add_subplot(3, 3, 4), problem, history, "GONFB's training step")

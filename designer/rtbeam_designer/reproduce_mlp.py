@@ -18,9 +18,10 @@ from rtbeam.progress import Progress, no_progress
 from rtbeam_designer import plots
 from rtbeam_designer.checkpoints import check_device, one_thread
 from rtbeam_designer.folder import check_folder
-from rtbeam_designer.jobs import check_seed, markdown_table
+from rtbeam_designer.jobs import check_seed
 from rtbeam_designer.localisers import paper
 from rtbeam_designer.localisers.paper import SCENARIOS, Cell
+from rtbeam_designer.tables import markdown_table
 
 TRIALS, NOISE_DB, FFT_LENGTHS = 10, 20, (256, 512)
 # Tables 1 and 2: the error in degrees at an FFT length of 256, in 2-D and in 3-D.

@@ -20,7 +20,7 @@ KINDS = {
     "circular": ({"microphones", "radius"}, {"min_spacing", "rotation"}),
     "concentric": ({"radius"}, {"microphones", "rings", "min_radius", "min_spacing", "optimise"}),
     "disc": ({"microphones", "radius"}, {"min_spacing", "optimise"}),
-    "fixed": ({"file"}, set()),
+    "fixed": (set(), {"file", "positions"}),
 }
 
 
@@ -83,6 +83,10 @@ class ArrayTable(Table):
     min_radius: float = Field(0, ge=0)
     optimise: bool = True
     file: str = ""
+    positions: list[tuple[float, float, float]] = Field(
+        [], min_length=MIN_MICROPHONES, max_length=MAX_MICROPHONES
+    )
+    """Beside a `file` they move its microphones, and keep its wiring."""
 
     @field_validator("length", "radius", mode="before")
     @classmethod
@@ -101,6 +105,8 @@ class ArrayTable(Table):
             raise ValueError(f'a {self.kind} array has no "{key}"; its keys are {allowed}')
         for key in sorted(needed - self.model_fields_set):
             raise ValueError(f'a {self.kind} array needs "{key}"')
+        if self.kind == "fixed" and not (self.file or self.positions):
+            raise ValueError('a fixed array needs "file" or "positions"')
         return self
 
 

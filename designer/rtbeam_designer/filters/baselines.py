@@ -14,7 +14,7 @@ from rtbeam.directions import around
 from rtbeam.errors import RtbeamError
 from rtbeam.progress import Progress
 from rtbeam_designer.filters.problem import Problem
-from rtbeam_designer.filters.solution import Solution, Stage
+from rtbeam_designer.filters.solution import Solution, Stage, Watch
 from rtbeam_designer.filters.spacing import gaps, project
 
 SWARM_SIZE, SWARM_ITERATIONS, SWARM_FREQUENCIES = 30, 60, 40
@@ -82,7 +82,7 @@ def jacobi_anger(problem: Problem, positions: Real) -> Complex:
     return np.asarray(acoustics.distortionless(np.stack(filters), problem.steering(positions)))
 
 
-def particle_swarm(problem: Problem, seed: int, progress: Progress) -> Solution:
+def particle_swarm(problem: Problem, seed: int, progress: Progress, watch: Watch) -> Solution:
     """Search for the geometry on which the null-constrained filter has the highest merit."""
     import pyswarm
 
@@ -101,7 +101,9 @@ def particle_swarm(problem: Problem, seed: int, progress: Progress) -> Solution:
         calls += 1
         if value < least:
             least = value
-            directivity, wng = problem.gains(positions, null_constrained(problem, positions))
+            weights = null_constrained(problem, positions)
+            watch(problem, Solution(positions, weights))
+            directivity, wng = problem.gains(positions, weights)
             history.append(Stage(calls, directivity[0], wng[0]))
         progress(1 / SWARM_SIZE / (SWARM_ITERATIONS + 1))
         return float(value)

@@ -42,6 +42,10 @@ class Fixed:
         self.array, self.count = array, len(array)
         self.start: Real = np.zeros(0)
 
+    @classmethod
+    def at_start_of(cls, layout: Layout) -> "Fixed":
+        return layout if isinstance(layout, Fixed) else cls(MicArray(layout.place(layout.start)))
+
     def place(self, parameters: Array) -> Array:
         return _like(parameters, self.array.positions)
 
@@ -139,7 +143,18 @@ def layout_of(table: ArrayTable, folder: Path) -> Layout:
             )
         ring = Rings([count], (radius, radius), spacing, (np.ones(1), np.zeros(1)))
         return Fixed(MicArray(ring.place(np.array([1, 0.5 + table.rotation / 720 * count]))))
-    array = arrays.load(table.file, folder=folder)
+    return _fixed(table, folder)
+
+
+def _fixed(table: ArrayTable, folder: Path) -> Fixed:
+    positions = np.array(table.positions)
+    array = arrays.load(table.file, folder=folder) if table.file else MicArray(positions)
+    if table.file and table.positions:
+        if len(positions) != len(array):
+            raise RtbeamError(
+                f'"{table.file}" has {len(array)} microphones, and "positions" has {len(positions)}'
+            )
+        array = replace(array, positions=positions, design=None)
     if np.linalg.norm(array.positions.mean(axis=0)) > array.aperture:
         array = replace(array, positions=array.centred)  # or the filters would be mostly delay
     return Fixed(array)
@@ -161,6 +176,12 @@ def _concentric(table: ArrayTable) -> Rings:
     # The rings start evenly spaced, each turned by half a period from the next.
     start = table.radius * (order + 2) / (len(counts) + 1), order[::-1] / 2
     return Rings(counts, (table.min_radius, table.radius), table.min_spacing, start, centre=centre)
+
+
+def plan_axes(positions: Real) -> list[int]:
+    """Return the two axes to draw: from above, or from the side if that shows more."""
+    size = np.ptp(positions, axis=0)
+    return [0, 1] if size[2] <= size[:2].min() + 1e-9 else [int(size[:2].argmax()), 2]
 
 
 def round_down(metres: float) -> str:

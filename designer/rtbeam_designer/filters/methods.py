@@ -20,7 +20,7 @@ from rtbeam_designer.filters.grade import Grade, check_reachable, grade
 from rtbeam_designer.filters.layouts import Fixed
 from rtbeam_designer.filters.neural.schedules import schedule_for
 from rtbeam_designer.filters.problem import Problem, load_problem
-from rtbeam_designer.filters.solution import Solution
+from rtbeam_designer.filters.solution import Solution, Watch, no_watch
 from rtbeam_designer.jobs import check_seed, require_torch
 from rtbeam_designer.spec import Spec
 
@@ -95,6 +95,7 @@ def design(
     seed: int = 0,
     training: Training | None = None,
     progress: Progress | None = None,
+    watch: Watch | None = None,
 ) -> Result:
     """Design a geometry and its filters. Look at the result's `status` before using it."""
     if method not in METHODS:
@@ -103,12 +104,12 @@ def design(
     problem, start = load_problem(spec), time.perf_counter()
     advance = progress or no_progress
     if method == "exact":
-        solution = search.exact(problem, seed, advance)
+        solution = search.exact(problem, seed, advance, watch or no_watch)
         check_reachable(problem, solution.positions)
     elif method in TRAINED:
-        solution = _train(problem, method == "connn", seed, training or Training(), advance)
+        solution = _train(problem, method == "connn", seed, training or Training(), advance, watch)
     elif method == "pso":
-        solution = baselines.particle_swarm(problem, seed, advance)
+        solution = baselines.particle_swarm(problem, seed, advance, watch or no_watch)
     else:
         positions = problem.layout.place(problem.layout.start)
         solution = Solution(positions, CLOSED_FORMS[method](problem, positions))
@@ -117,7 +118,12 @@ def design(
 
 
 def _train(
-    problem: Problem, naked: bool, seed: int, training: Training, progress: Progress
+    problem: Problem,
+    naked: bool,
+    seed: int,
+    training: Training,
+    progress: Progress,
+    watch: Watch | None,
 ) -> Solution:
     require_torch()
     from rtbeam_designer.filters.neural.training import train
@@ -135,4 +141,5 @@ def _train(
         device=training.device,
         checkpoints=training.checkpoints,
         progress=progress,
+        watch=watch,
     )

@@ -48,7 +48,7 @@ def solve(problem: Problem, positions: Real) -> Optimum:
     weights = times(vectors, shares)
     soft = np.zeros(loading.shape, bool)
     if len(problem.null_vectors):
-        soft = acoustics.decibels(np.vecdot(modes, modes).real) < problem.floor
+        soft = problem.nulls_are_soft(modes)
         nulls = problem.steering(positions, problem.null_vectors)
         unwanted = np.einsum("kfm,kfn->fmn", nulls, nulls.conj())
         deepest = Superdirective(unwanted, loading=TINY_LOADING, min_wng_db=problem.floor)

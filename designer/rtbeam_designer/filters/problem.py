@@ -9,7 +9,6 @@ import numpy as np
 
 from rtbeam import acoustics
 from rtbeam.acoustics import Array
-from rtbeam.array import MicArray
 from rtbeam.axes import Complex, Real
 from rtbeam.directions import from_angles
 from rtbeam.documents import find
@@ -94,6 +93,18 @@ class Problem:
             return float(per_miss * directivity.mean())
         return float(np.mean(per_wng * 10 ** (wng / 10) - per_miss * self.miss(directivity)))
 
+    def nulls_are_soft(self, rest: Array) -> Array:
+        """Tell where exact nulls would break the floor.
+
+        `rest` (..., mic) is what the nulls leave of the look's steering vector, in any orthonormal
+        basis. Its energy is the highest WNG that a filter with those nulls can have.
+        """
+        return acoustics.decibels((abs(rest) ** 2).sum(-1)) < self.floor
+
+    def effort(self, per_look: float) -> float:
+        """Return the cost of trying a geometry, against one look with up to 16 microphones."""
+        return max(1, self.layout.count / 16) ** 2 * (1 + per_look * (len(self.looks) - 1))
+
     def at_frequencies(self, frequencies: Real) -> "Problem":
         low, high = (np.interp(frequencies, self.frequencies, b) for b in (self.low, self.high))
         return replace(self, frequencies=frequencies, low=low, high=high)
@@ -160,7 +171,7 @@ def _problem(spec: Spec, path: Path | None) -> Problem:
         raise RtbeamError(f"{layout.count} microphones can make at most {layout.count - 1} nulls")
     make_room(layout)
     if not spec.array.optimise:
-        layout = Fixed(MicArray(layout.place(layout.start)))
+        layout = Fixed.at_start_of(layout)
     rows = np.array(spec.goal.directivity_db or [(0, FAR_DB, FAR_DB)], float)
     bounds = [np.interp(frequencies, rows[:, 0], b.clip(-1e12, 1e12)) for b in rows.T[1:]]
     low, high = np.clip(bounds, -FAR_DB, FAR_DB)

@@ -10,7 +10,7 @@ from rtbeam.axes import Real
 from rtbeam.progress import Progress, no_progress
 from rtbeam_designer.filters.optimum import MET_DB, Optimum, merit_gradient, out_of_reach, solve
 from rtbeam_designer.filters.problem import LOWEST_WNG_DB, Problem
-from rtbeam_designer.filters.solution import Solution, Stage
+from rtbeam_designer.filters.solution import Solution, Stage, Watch, no_watch
 from rtbeam_designer.filters.spacing import descend, project
 
 STARTS, FEWEST_STARTS = 40, 4
@@ -27,12 +27,12 @@ class _Standing(NamedTuple):
     optimum: Optimum
 
 
-def exact(problem: Problem, seed: int, progress: Progress) -> Solution:
+def exact(problem: Problem, seed: int, progress: Progress, watch: Watch = no_watch) -> Solution:
     layout, rng = problem.layout, np.random.default_rng(seed)
     best = _standing(problem, layout.start)
     history: list[Stage] = []
     if len(layout.start):
-        best = _search([problem], best, rng, history, progress)
+        best = _search([problem], best, rng, history, progress, watch)
         if not best.is_feasible and problem.low.max() <= 20 * math.log10(layout.count):
             # The first search may have traded these bins for others that yield in any case.
             bins = problem.frequencies[(best.optimum.wng > problem.floor + MET_DB).any(axis=0)]
@@ -40,7 +40,7 @@ def exact(problem: Problem, seed: int, progress: Progress) -> Solution:
             strict = replace(
                 strict, low=strict.low + 0.005, floor=LOWEST_WNG_DB, prices=(0, INSISTENCE)
             )
-            best = _search([problem, strict], best, rng, history, no_progress)
+            best = _search([problem, strict], best, rng, history, no_progress, watch)
     return Solution(layout.place(best.parameters), best.optimum.weights, history)
 
 
@@ -50,11 +50,12 @@ def _search(
     rng: np.random.Generator,
     history: list[Stage],
     progress: Progress,
+    watch: Watch,
 ) -> _Standing:
     """Climb the sum of the terms' merits from many starts, and judge the results by the first."""
     problem, layout = terms[0], terms[0].layout
     # Fewer starts where each costs more, but never a number that depends on the clock.
-    effort = max(1, layout.count / 16) ** 2 * (1 + (len(problem.looks) - 1) / 16)
+    effort = problem.effort(per_look=1 / 16)  # the looks share one eigendecomposition
     effort *= len(terms) * (2 if len(problem.null_vectors) else 1)
     field = [
         best.parameters,
@@ -68,6 +69,7 @@ def _search(
             history.append(
                 Stage(len(history) + 1, best.optimum.directivity[0], best.optimum.wng[0])
             )
+            watch(problem, Solution(layout.place(best.parameters), best.optimum.weights))
             progress(1 / len(ROUNDS) / len(field))
         ranked.sort(key=lambda standing: standing[:2], reverse=True)
         field = [standing.parameters for standing in ranked[: max(1, len(ranked) // 4)]]

@@ -1,8 +1,10 @@
 """What every design method returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from rtbeam.axes import Complex, Real
+from rtbeam_designer.filters.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -20,3 +22,11 @@ class Solution:
     weights: Complex
     """(look, frequency, mic), with their phase from the origin."""
     history: list[Stage] = field(default_factory=list)
+
+
+Watch = Callable[[Problem, Solution], None]
+"""Is shown a search's filters so far, with their problem, which may have fewer frequencies."""
+
+
+def no_watch(_problem: Problem, _solution: Solution) -> None:
+    pass

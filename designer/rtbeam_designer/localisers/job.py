@@ -1,6 +1,7 @@
 """From an array to a trained localiser's files and its report."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,14 +13,12 @@ from rtbeam.locate.catalogue import DEFAULT_LOCALISER
 from rtbeam.locate.model import Description, read_model
 from rtbeam.outputs import check_distinct, write_together
 from rtbeam.progress import Progress, no_progress
-from rtbeam_designer.jobs import check_seed, require_torch
+from rtbeam_designer.jobs import DEFAULT_MINUTES, MAX_MINUTES, NETWORKS, check_seed, require_torch
 from rtbeam_designer.localisers.comparison import Score, compare, describe
 from rtbeam_designer.localisers.corpus import RATE, Corpus
 from rtbeam_designer.localisers.encoding import GRID_DEGREES, Encoding
 from rtbeam_designer.localisers.examples import Simulator
 
-NETWORKS = "real", "complex"
-DEFAULT_MINUTES, MAX_MINUTES = 5.0, 600.0
 WRAP_UP_SECONDS = 25.0  # kept back for the export and the comparison
 
 
@@ -48,11 +47,12 @@ def train(
     speed: float = SPEED_OF_SOUND,
     device: str = "cpu",
     progress: Progress | None = None,
+    watch: Callable[[float], None] | None = None,
 ) -> Trained:
     """Write `out` (.onnx) and its twin (.npz). An interrupted run resumes from beside them.
 
     How much it learns in `minutes` depends on the computer. If it gets through `rooms` in time,
-    the result depends on the seed alone.
+    the result depends on the seed alone. `watch` is told the loss after each round of fitting.
     """
     began, advance = time.monotonic(), progress or no_progress
     mics, path = arrays.load(array), Path(out)
@@ -86,7 +86,7 @@ def train(
         Simulator(encoding, corpus), budget, seed, simulated, advance
     )
     mlp, losses = training.fit(
-        encoding, (inputs, sources), network, budget, seed, device, fitted, advance
+        encoding, (inputs, sources), network, budget, seed, device, fitted, advance, watch
     )
 
     settings = {

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
@@ -72,6 +73,7 @@ def fit(
     device: str,
     checkpoint: Checkpoint,
     progress: Progress,
+    watch: Callable[[float], None] | None = None,
 ) -> tuple[Mlp, list[float]]:
     """Return the network, trained by Adam on a one-cycle rate, and its loss after each round."""
     inputs, sources = (part.to(device) for part in examples)
@@ -108,6 +110,8 @@ def fit(
                 optimiser.step()
                 total += loss.item() / ROUND_STEPS
             losses.append(total)
+            if watch:
+                watch(total)
             spent, before = time.monotonic() - began, share
             share = min(1, max(len(losses) / rounds, spent / seconds))
             progress((1 - SIMULATION_SHARE) * (share - before))

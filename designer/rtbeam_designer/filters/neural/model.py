@@ -131,7 +131,7 @@ class Model(nn.Module):
         positions, steering, coherence = self._field()
         if len(self.nulls):
             steering = _without(self._steering(positions, self.nulls), steering)
-            self.soft_nulls = acoustics.decibels((abs(steering) ** 2).sum(-1)) < self._problem.floor
+            self.soft_nulls = self._problem.nulls_are_soft(steering)
         values, vectors = torch.linalg.eigh(coherence)
         values = values.clamp(min=1e-12)
         gain = (abs(steering.movedim(1, 2) @ vectors.to(steering.dtype)) ** 2).mean(2) / values

@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from rtbeam.axes import Real
+from rtbeam.axes import Complex, Real
 from rtbeam.progress import Progress
 from rtbeam_designer.checkpoints import Checkpoint, check_device, one_thread
 from rtbeam_designer.filters.neural.schedules import Schedule
 from rtbeam_designer.filters.neural.trainer import Trainer
 from rtbeam_designer.filters.problem import Problem
-from rtbeam_designer.filters.solution import Solution, Stage
+from rtbeam_designer.filters.solution import Solution, Stage, Watch
 
 ROUND_STEPS, STAGES = 50, 120
 HEATS = (24, 20, 0.16), (6, 60, 0.12)  # starts, frequencies, and steps as a share of the final's
@@ -38,6 +38,7 @@ def train(
     device: str,
     checkpoints: Path | None,
     progress: Progress,
+    watch: Watch | None = None,
 ) -> Solution:
     """Train GONFB, or ConNN if `naked`. The run's checkpoint in that folder goes when it ends."""
     layout, heats = problem.layout, _heats(problem, schedule)
@@ -65,18 +66,25 @@ def train(
                 if heat is heats[-1] and is_due:
                     gains = torch.stack(trainer.design()[2:])[:, 0, 0]
                     history.append((trainer.steps, gains.cpu()))
+                if watch:
+                    watch(heat.problem, Solution(*_first_start(trainer)))
                 progress((trainer.steps - before) / total)
             state |= {"heat": state["heat"] + 1, "starts": trainer.ranked_geometries().cpu()}
     checkpoint.remove()
+    stages = [Stage(step, *gains.numpy()) for step, gains in history]
+    return Solution(*_first_start(trainer), stages)
+
+
+def _first_start(trainer: Trainer) -> tuple[Real, Complex]:
     positions, weights = (part[0].cpu().numpy() for part in trainer.design()[:2])
-    return Solution(positions, weights, [Stage(step, *gains.numpy()) for step, gains in history])
+    return positions, weights
 
 
 def _heats(problem: Problem, schedule: Schedule) -> list[_Heat]:
     """Return the heats and then the final, with fewer starts where each costs more."""
     heats = []
     if schedule.fast and len(problem.layout.start):
-        effort = max(1, problem.layout.count / 16) ** 2 * len(problem.looks)
+        effort = problem.effort(per_look=1)
         for most, frequencies, share in HEATS:
             if (starts := int(most / effort)) > 1:
                 heats.append(_Heat(starts, problem.thinned(frequencies), schedule.heat(share)))

@@ -1,0 +1,96 @@
+"""The designer's long jobs as tasks for `background.start`.
+
+Their news is a `Share` of progress, the `Curves` so far, or a training `Loss`.
+"""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from rtbeam.array import MicArray
+from rtbeam_designer import folder
+from rtbeam_designer.background import Tell
+from rtbeam_designer.filters.methods import Result, Training, design
+from rtbeam_designer.filters.problem import Problem
+from rtbeam_designer.filters.solution import Solution
+from rtbeam_designer.preview import Curves, glimpse
+from rtbeam_designer.spec import Spec
+
+GLIMPSE_SECONDS = 0.25
+GLIMPSE_BINS = 64
+
+
+class Share(float):
+    """Of the whole job, added by the last piece of work."""
+
+
+class Loss(float):
+    pass
+
+
+@dataclass(frozen=True)
+class Designing:
+    spec: Spec
+    method: str
+    seed: int = 0
+    steps: int | None = None
+
+    def __call__(self, tell: Tell) -> tuple[Result, Curves]:
+        due = 0.0
+
+        def watch(problem: Problem, solution: Solution) -> None:
+            nonlocal due
+            if time.monotonic() >= due:
+                step = 1 + len(problem.frequencies) // GLIMPSE_BINS
+                few = problem.at_frequencies(problem.frequencies[::step])
+                tell(glimpse(few, Solution(solution.positions, solution.weights[:, ::step])))
+                due = time.monotonic() + GLIMPSE_SECONDS
+
+        result = design(
+            self.spec,
+            self.method,
+            seed=self.seed,
+            training=Training(steps=self.steps),
+            progress=lambda share: tell(Share(share)),
+            watch=watch,
+        )
+        return result, Curves.of(result.design)
+
+
+@dataclass(frozen=True)
+class Exporting:
+    result: Result
+    parent: Path
+
+    def __call__(self, _tell: Tell) -> tuple[Path, list[str]]:
+        """Return where the files are, and the report's warnings."""
+        from rtbeam_designer.report import Report
+
+        report = Report(self.result)
+        return folder.save(report, self.parent), report.warnings
+
+
+@dataclass(frozen=True)
+class TrainingLocaliser:
+    array: MicArray
+    network: str
+    out: Path
+    minutes: float
+    seed: int
+    speed: float
+
+    def __call__(self, tell: Tell) -> str:
+        """Return the comparison with the default localiser."""
+        from rtbeam_designer.localisers.job import train
+
+        trained = train(
+            self.array,
+            self.network,
+            self.out,
+            minutes=self.minutes,
+            seed=self.seed,
+            speed=self.speed,
+            progress=lambda share: tell(Share(share)),
+            watch=lambda loss: tell(Loss(loss)),
+        )
+        return trained.text()
