@@ -1,0 +1,1 @@
+"""The Design page: from a spec to a design that can be heard."""

@@ -1,0 +1,98 @@
+"""The controls that choose a long job, start it and cancel it."""
+
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QHBoxLayout,
+    QProgressBar,
+    QPushButton,
+    QSpinBox,
+    QWidget,
+)
+
+from rtbeam_designer.filters.methods import CLOSED_FORMS, TRAINED
+from rtbeam_designer.filters.neural.schedules import FAST
+from rtbeam_designer.jobs import DEFAULT_MINUTES, MAX_MINUTES, NETWORKS
+
+JOBS = {
+    "exact": "Geometry search (exact filters)",
+    "gonfb": "GONFB",
+    "connn": "ConNN (GONFB without networks)",
+    "pso": "Particle swarm",
+    **{method: f"Baseline: {method}" for method in CLOSED_FORMS},
+    **{network: f"Train a localiser: {network} network" for network in NETWORKS},
+}
+
+
+class Launcher(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.method = QComboBox()
+        self.method.setToolTip("What to run in the background, on the spec in the form")
+        for key, name in JOBS.items():
+            self.method.addItem(name, key)
+        self.seed = QSpinBox(prefix="Seed ", maximum=9999)
+        self.seed.setToolTip("Another gives another run")
+        self.steps = QSpinBox(suffix=" steps", minimum=8, maximum=10**7, value=FAST.steps)
+        self.steps.setSingleStep(1000)
+        self.steps.setToolTip("At most: training ends once it has settled")
+        self.minutes = QDoubleSpinBox(suffix=" min", minimum=0.1, maximum=MAX_MINUTES, decimals=1)
+        self.minutes.setValue(DEFAULT_MINUTES)
+        self.minutes.setToolTip("The time to spend")
+        self.subject = QComboBox()
+        self.subject.setToolTip("The array that the localiser is trained for")
+        self.subject.addItems(["For the selected design", "For the array that plays"])
+        self.run = QPushButton("Run")
+        self.run.setToolTip("Run it in the background (Ctrl+Return)")
+        self.run.setShortcut("Ctrl+Return")
+        self.cancel = QPushButton("Cancel")
+        self.cancel.setToolTip("End the run")
+        self.progress = QProgressBar(maximum=1000)
+        self.use = QPushButton("Use the localiser")
+        self.use.setToolTip("Locate with the one just trained")
+        self.use.hide()
+        for widget, name in {
+            self.method: "Job",
+            self.seed: "Seed",
+            self.steps: "Training steps",
+            self.minutes: "Minutes of training",
+            self.subject: "Array to train for",
+            self.progress: "Progress of the run",
+        }.items():
+            widget.setAccessibleName(name)
+        options, buttons = QHBoxLayout(), QHBoxLayout()
+        for option in self.seed, self.steps, self.minutes:
+            options.addWidget(option, 1)
+        for part in self.run, self.cancel, self.progress:
+            buttons.addWidget(part)
+        rows = QFormLayout(self)
+        rows.setContentsMargins(4, 0, 4, 4)
+        rows.setVerticalSpacing(3)
+        rows.addRow(self.method)
+        rows.addRow(self.subject)
+        rows.addRow(options)
+        rows.addRow(buttons)
+        rows.addRow(self.use)
+        self.method.currentIndexChanged.connect(self._show_options)
+        self._show_options()
+        self.show_running(False)
+
+    @property
+    def chosen(self) -> str:
+        return str(self.method.currentData())
+
+    def choose(self, method: str) -> None:
+        self.method.setCurrentIndex(list(JOBS).index(method))
+
+    def show_running(self, is_running: bool) -> None:
+        self.run.setEnabled(not is_running)
+        self.cancel.setEnabled(is_running)
+        self.progress.setVisible(is_running)
+        self.progress.setValue(0)
+
+    def _show_options(self) -> None:
+        self.seed.setEnabled(self.chosen not in CLOSED_FORMS)
+        self.steps.setVisible(self.chosen in TRAINED)
+        self.minutes.setVisible(self.chosen in NETWORKS)
+        self.subject.setVisible(self.chosen in NETWORKS)

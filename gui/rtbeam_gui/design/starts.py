@@ -1,0 +1,53 @@
+"""The menu of what a design can start from."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QMenu, QPushButton
+
+from rtbeam.array import PRESETS
+from rtbeam_designer.filters.problem import shipped_specs
+from rtbeam_designer.spec import Spec
+from rtbeam_designer.spec_file import fixed_keys
+from rtbeam_gui.desk import Desk
+
+FILES = "Specs, designs and geometries (*.toml *.npz *.json *.csv *.xml);;All files (*)"
+
+
+class StartButton(QPushButton):
+    file_chosen = Signal(Path)
+    array_chosen = Signal(object)
+    """The keys of an `[array]` table."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__("Start from")
+        self.setToolTip("A whole spec, or an array for the goal that the form holds")
+        self._desk = desk
+        menu = QMenu(self)
+        self.setMenu(menu)
+        specs, presets = menu.addMenu("A shipped spec"), menu.addMenu("A preset array")
+        for name, path in shipped_specs().items():
+            action = specs.addAction(f"{name}: {Spec.read_toml(path).description}")
+            action.triggered.connect(partial(self._choose_file, path))
+        for name, array in PRESETS.items():
+            action = presets.addAction(f"{name} ({len(array)} microphones)")
+            action.triggered.connect(partial(self._choose_preset, name))
+        playing = menu.addAction("The array that plays")
+        playing.triggered.connect(self._choose_playing)
+        menu.addAction("A file…").triggered.connect(self._ask)
+        menu.aboutToShow.connect(lambda: playing.setEnabled(desk.player.stream is not None))
+
+    def _choose_file(self, path: Path, _checked: bool = False) -> None:
+        self.file_chosen.emit(path)
+
+    def _choose_preset(self, name: str, _checked: bool = False) -> None:
+        self.array_chosen.emit({"kind": "fixed", "file": name})
+
+    def _choose_playing(self) -> None:
+        if stream := self._desk.player.stream:
+            self.array_chosen.emit(fixed_keys(stream.array))
+
+    def _ask(self) -> None:
+        if path := self._desk.ask_open("Open a spec, a design or a geometry", FILES):
+            self.file_chosen.emit(path)
