@@ -73,7 +73,8 @@ class Judge:
             self._due = now.first + round(RENEW_SECONDS * self._playback.rate)
             ticks = [tick for tick in ticks if tick.seeks == now.seeks]
             self._figures = (*_accuracy(ticks[::4]), *self._gain(ticks))
-        pairs = _pairs(now.truth.sounding, now.sources)
+        # A track outlasts a pause, but a source that sounds has the first claim to it.
+        pairs = _pairs(now.truth.bearings, now.sources) + _pairs(now.truth.sounding, now.sources)
         matches = {found.id: true.id for true, found in pairs}
         return Verdict(now.truth.sounding, now.truth.places, matches, *self._figures)
 

@@ -78,10 +78,10 @@ def test_a_scene_loops_and_follows_a_drag_without_a_gap():
 def test_the_drawn_beampattern_catches_up_with_a_steer_between_two_steps():
     session = Session(Setup("scene", "demo", steer=(90, 50)))
     observer, step = Observer(session), np.zeros((640, 8), np.float32)
-    observer(step, session.pipeline.process(step))
+    observer.add(step, session.pipeline.process(step), step[:, :2])
     session.pipeline.steer((210, 0))
     observer.take()
-    observer(step, session.pipeline.process(step))
+    observer.add(step, session.pipeline.process(step), step[:, :2])
     assert observer.take().beampattern[70] == pytest.approx(0, abs=1e-6)
 
 

@@ -1,0 +1,1 @@
+"""The Scene page: a simulated room that is changed while it plays."""

@@ -1,0 +1,167 @@
+"""The Scene page: sources on the left, the plan in the middle, the room and scores on the right."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
+
+from rtbeam.directions import to_angles, unit
+from rtbeam.live.news import Snapshot
+from rtbeam.scene import edits, load_scene
+from rtbeam.steering import Lock
+from rtbeam_gui.desk import Desk, Page
+from rtbeam_gui.panel import Panel
+from rtbeam_gui.scene.draft import Draft
+from rtbeam_gui.scene.fields import button, row
+from rtbeam_gui.scene.plan import Plan
+from rtbeam_gui.scene.room_form import RoomForm
+from rtbeam_gui.scene.scores import Score
+from rtbeam_gui.scene.source_form import SourceForm
+
+SCENES = "Scene (*.toml)"
+SCORE_SECONDS = 0.4
+KEY = "Drag the sources and the array. Discs are the truth, rays the estimates, blue the beam."
+DRAWING = "Drag along the path, or click its points and press Enter. Esc cancels."
+
+
+class ScenePage(Page):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.draft = draft = Draft(desk)
+        self.plan = Plan(draft)
+        self.error = Score("Error", "Degrees", 5, "Mean error in azimuth over the last 4 s")
+        tip = "The beam's signal-to-distortion ratio less one microphone's, over the last 4 s"
+        self.gain = Score("Gain", "dB", 10, tip)
+        self._panel = Panel("Plan", self.plan)
+        self._hint = QLabel(KEY, alignment=Qt.AlignmentFlag.AlignCenter, wordWrap=True)
+        self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._play = button("Play this scene", "In place of what plays now", draft.play)
+        self._aim = button("Aim beam", "At the selected source; or double-click it", self._aim_beam)
+        self._follow = button(
+            "Follow", "Let the beam follow the main source", lambda: desk.player.send("steer", None)
+        )
+        self._undo = button("Undo", "Take back the last change (Ctrl+Z)", draft.undo)
+        self._redo = button("Redo", "Make that change again (Ctrl+Shift+Z)", draft.redo)
+        self._lay_out()
+        self._scratch: TemporaryDirectory[str] | None = None
+        self._scored = 0.0
+        QShortcut(QKeySequence.StandardKey.Undo, self).activated.connect(draft.undo)
+        QShortcut(QKeySequence.StandardKey.Redo, self).activated.connect(draft.redo)
+        self.plan.drawing.connect(lambda is_on: self._hint.setText(DRAWING if is_on else KEY))
+        self.plan.aimed.connect(self._aim_beam)
+        desk.player.advanced.connect(self._advance)
+        desk.player.started.connect(self._clear_scores)
+        draft.changed.connect(self._refresh)
+        self._refresh()
+
+    def open_scene(self, name: str | Path) -> None:
+        """Load a shipped or a saved scene, and play it."""
+        with self.desk.explaining():
+            self.draft.load(load_scene(name))
+            self.draft.play()
+            if self.draft.path:
+                self.desk.store.remember(self.draft.path)
+
+    def open_file(self, path: Path) -> None:
+        self.open_scene(path)
+
+    def play_with(self, array_file: Path) -> None:
+        """Play the present scene with an array or design file, as that is now."""
+        self._scratch = self._scratch or TemporaryDirectory(prefix="rtbeam-")
+        with self.desk.explaining():
+            copy = shutil.copy(array_file, mkdtemp(dir=self._scratch.name))
+            self.draft.take(edits.set_array(self.draft.scene, copy), play=True)
+
+    def save(self, *, ask: bool = False) -> bool:
+        path = self.draft.path
+        if ask or path is None:
+            name = path.name if path else "scene.toml"
+            if (path := self.desk.ask_save("Save the scene", SCENES, name)) is None:
+                return False
+        with self.desk.explaining():
+            self.draft.save(path)
+            self.desk.store.remember(path)
+            self.desk.told.emit(f"The scene is saved as {path}")
+            return True
+        return False
+
+    def unsaved(self) -> str | None:
+        return None if self.draft.is_saved else "The scene has changes that are not saved"
+
+    def shut(self) -> None:
+        if self._scratch:
+            self._scratch.cleanup()
+
+    def _lay_out(self) -> None:
+        left, middle, right = QVBoxLayout(), QVBoxLayout(), QVBoxLayout()
+        sources, room = (
+            SourceForm(self.desk, self.draft, self.plan),
+            RoomForm(self.desk, self.draft),
+        )
+        em = self.fontMetrics().height()
+        side = QWidget()
+        side.setFixedWidth(19 * em)
+        side.setLayout(left)
+        left.setContentsMargins(0, 0, 0, 0)
+        for widget in room, self.error, self.gain:
+            widget.setFixedWidth(20 * em)
+        save = button("Save…", "To a file that rtbeam simulate reads", lambda: self.save(ask=True))
+        left.addWidget(sources, 1)
+        left.addLayout(row(self._aim, self._follow))
+        left.addLayout(row(self._undo, self._redo, save))
+        middle.addWidget(self._panel, 1)
+        middle.addWidget(self._hint)
+        middle.addWidget(self._play, alignment=Qt.AlignmentFlag.AlignCenter)
+        right.addWidget(room)
+        right.addWidget(self.error, 1)
+        right.addWidget(self.gain, 1)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(8, 6, 8, 4)
+        layout.addWidget(side)
+        layout.addLayout(middle, 1)
+        layout.addLayout(right)
+
+    def _refresh(self) -> None:
+        draft = self.draft
+        states = [] if draft.is_saved else ["not saved"]
+        states += [] if draft.is_playing else ["not playing"]
+        self._panel.annotate(", ".join([draft.scene.name, *states]))
+        self._play.setVisible(not draft.is_playing)
+        self._aim.setEnabled(draft.is_playing and draft.selected is not None)
+        self._follow.setEnabled(draft.is_playing)
+        self._undo.setEnabled(bool(draft.past))
+        self._redo.setEnabled(bool(draft.undone))
+
+    def _clear_scores(self) -> None:
+        self._scored = 0.0
+        self.error.clear()
+        self.gain.clear()
+
+    def _advance(self, snapshot: Snapshot) -> None:
+        if not (self.isVisible() and self.draft.is_playing):
+            return
+        self.plan.update()
+        verdict, sources = snapshot.verdict, self.draft.scene.spec.source
+        if verdict is None or snapshot.time < self._scored + SCORE_SECONDS:
+            return
+        self._scored, error, gain = snapshot.time, "no source found", "the beam is on no source"
+        if verdict.error is not None:
+            error = f"{verdict.error:.1f}°, missed {verdict.missed or 0:.0%} of the time"
+        if verdict.target and verdict.target <= len(sources):
+            figure = "measuring" if verdict.gain_db is None else f"{verdict.gain_db:+.1f} dB"
+            gain = f"{figure} on {edits.label(sources[verdict.target - 1], verdict.target)}"
+        self.error.add(snapshot.time, verdict.error, error)
+        self.gain.add(snapshot.time, verdict.gain_db, gain)
+
+    def _aim_beam(self) -> None:
+        """Lock on to the selected source's track, or if it has none, point at where it is."""
+        snapshot, index, scene = self.draft.snapshot, self.draft.selected, self.draft.scene
+        if snapshot is None or index is None:
+            return
+        matches = snapshot.verdict.matches if snapshot.verdict else {}
+        locks = (Lock(track) for track, source in matches.items() if source == index + 1)
+        direction = scene.array.fold(unit(self.plan.places()[index] - scene.centre))
+        self.desk.player.send("steer", next(locks, None) or to_angles(direction))

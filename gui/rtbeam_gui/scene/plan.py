@@ -1,0 +1,213 @@
+"""The plan of the room, on which things are dragged and paths are drawn."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QLineF, QMimeData, QPointF, Qt, Signal
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from rtbeam.audio.recording import AUDIO_SUFFIXES
+from rtbeam.axes import Real
+from rtbeam.errors import RtbeamError
+from rtbeam.scene import Scene, edits
+from rtbeam_gui import theme
+from rtbeam_gui.scene.chart import ARRAY_RADIUS, POINT_RADIUS, SOURCE_RADIUS, Chart, Frame
+from rtbeam_gui.scene.draft import Draft
+
+STEP_METRES, FINE_STEP_METRES = 0.1, 0.01
+GRIP_PIXELS, STROKE_PIXELS = 4, 40
+Key = Qt.Key
+_ARROWS: dict[int, tuple[int, int]] = {
+    Key.Key_Left: (-1, 0),
+    Key.Key_Right: (1, 0),
+    Key.Key_Up: (0, 1),
+    Key.Key_Down: (0, -1),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class _Grip:
+    """A drag. Its frame stays, so that a free field does not zoom under the pointer."""
+
+    scene: Scene
+    frame: Frame
+    start: QPointF
+    source: int | None
+    point: int | None
+
+
+class Plan(QWidget):
+    drawing = Signal(bool)
+    dropped = Signal(Path, object)
+    """An audio file, and the place (2,) where it fell."""
+    aimed = Signal()
+    """The selected source was double-clicked."""
+
+    def __init__(self, draft: Draft) -> None:
+        super().__init__()
+        self._draft = draft
+        self._grip: _Grip | None = None
+        self._stops: list[Real] | None = None
+        self._is_stroke = False
+        self.setAcceptDrops(True)
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMinimumSize(320, 280)
+        self.setAccessibleDescription(
+            "The arrow keys move the selected source or the array, with Shift by a centimetre. "
+            "Page Up and Page Down select another, and Delete removes a source."
+        )
+        draft.changed.connect(self._refresh)
+
+    @property
+    def frame(self) -> Frame:
+        if self._grip:
+            return self._grip.frame
+        return Frame.fitting(self._draft.scene, self.width(), self.height())
+
+    @property
+    def is_drawing(self) -> bool:
+        return self._stops is not None
+
+    def places(self) -> list[Real]:
+        """Return where each source is now."""
+        snapshot, emitters = self._draft.snapshot, self._draft.scene.emitters
+        return [emitter.route.at(snapshot.position if snapshot else 0) for emitter in emitters]
+
+    def draw_path(self, wanted: bool) -> None:
+        """Begin a path for the selected source, or end it and give it to that source."""
+        stops, self._stops, index = self._stops, [] if wanted else None, self._draft.selected
+        if stops and len(stops) > 1 and index is not None:
+            self._draft.edit(lambda scene: edits.set_path(scene, index, stops))
+        self.setCursor(Qt.CursorShape.CrossCursor if wanted else Qt.CursorShape.ArrowCursor)
+        self.setFocus()
+        self.drawing.emit(wanted)
+        self.update()
+
+    def paintEvent(self, _event: QPaintEvent) -> None:
+        scene, snapshot, chosen = self._draft.scene, self._draft.snapshot, self._draft.selected
+        verdict = snapshot.verdict if snapshot else None
+        sounding = [track.id for track in verdict.truth] if verdict else []
+        with QPainter(self) as painter:
+            chart = Chart(painter, self.frame, scene, theme.colours(self))
+            chart.floor()
+            if snapshot:
+                chart.estimates(snapshot)
+            for index, emitter in enumerate(scene.emitters):
+                if self._stops and index == chosen:
+                    chart.path(np.array(self._stops), index + 1, selected=True)
+                elif len(emitter.route.points) > 1:
+                    chart.path(emitter.route.points, index + 1, selected=index == chosen)
+            chart.array(selected=chosen is None)
+            for number, place in enumerate(self.places(), 1):
+                chart.source(
+                    number, place, sounding=number in sounding, selected=number - 1 == chosen
+                )
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() != Qt.MouseButton.LeftButton:
+            return
+        if self._stops is not None:
+            self._stops.append(self.frame.place(event.position()))
+            self._is_stroke = False
+            self.update()
+        elif held := self._under(event.position()):
+            self._draft.select(held[0])
+            self._grip = _Grip(self._draft.scene, self.frame, event.position(), *held)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        at, frame = event.position(), self.frame
+        if self._stops is not None:
+            is_held = self._stops and event.buttons() & Qt.MouseButton.LeftButton
+            if is_held and QLineF(frame.pixel(self._stops[-1]), at).length() > STROKE_PIXELS:
+                self._stops.append(frame.place(at))
+                self._is_stroke = True
+                self.update()
+        elif grip := self._grip:
+            shift = frame.place(at).clip(frame.low, frame.high) - frame.place(grip.start)
+            try:
+                moved = _moved(grip.scene, grip.source, shift, grip.point)
+            except RtbeamError:  # it waits by the array until the pointer has passed
+                self.setCursor(Qt.CursorShape.ForbiddenCursor)
+            else:
+                self.setCursor(Qt.CursorShape.ClosedHandCursor)
+                self._draft.take(moved, grip)
+        else:
+            shapes = Qt.CursorShape
+            self.setCursor(shapes.OpenHandCursor if self._under(at) else shapes.ArrowCursor)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._grip = None
+        if self._stops and self._is_stroke:
+            self._stops.append(self.frame.place(event.position()))
+            self.draw_path(False)
+        self.update()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self.is_drawing:
+            self.draw_path(False)
+        elif (held := self._under(event.position())) and held[0] is not None:
+            self._draft.select(held[0])
+            self.aimed.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, draft, index = event.key(), self._draft, self._draft.selected
+        if self._grip:
+            return
+        if self.is_drawing:
+            if key == Key.Key_Escape:
+                self._stops = []
+            if key in (Key.Key_Escape, Key.Key_Return, Key.Key_Enter):
+                self.draw_path(False)
+        elif key in _ARROWS:
+            is_fine = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            shift = np.array(_ARROWS[key]) * (FINE_STEP_METRES if is_fine else STEP_METRES)
+            draft.edit(lambda scene: _moved(scene, index, shift), "arrows")
+        elif key in (Key.Key_PageUp, Key.Key_PageDown):
+            things = [None, *range(len(draft.scene.emitters))]
+            step = 1 if key == Key.Key_PageDown else -1
+            draft.select(things[(things.index(index) + step) % len(things)])
+        elif key == Key.Key_Delete and index is not None:
+            draft.edit(lambda scene: edits.remove_source(scene, index))
+        else:
+            super().keyPressEvent(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(_audio_files(event.mimeData())))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        for path in _audio_files(event.mimeData()):
+            self.dropped.emit(path, self.frame.place(event.position()))
+        event.acceptProposedAction()
+
+    def _refresh(self) -> None:
+        if self.is_drawing and self._draft.selected is None:
+            self.draw_path(False)
+        self.update()
+
+    def _under(self, pixel: QPointF) -> tuple[int | None, int | None] | None:
+        """Return the source (None for the array) and the point of its path at a pixel, if any."""
+        scene, chosen, frame = self._draft.scene, self._draft.selected, self.frame
+        things: list[tuple[Real, int, int | None, int | None]] = [
+            (place, SOURCE_RADIUS, index, None) for index, place in enumerate(self.places())
+        ]
+        things.reverse()  # the last is drawn on top
+        if chosen is not None and len(points := scene.emitters[chosen].route.points) > 1:
+            things += [(place, POINT_RADIUS, chosen, point) for point, place in enumerate(points)]
+        for place, radius, source, point in [*things, (scene.centre, ARRAY_RADIUS, None, None)]:
+            if QLineF(frame.pixel(place), pixel).length() <= radius + GRIP_PIXELS:
+                return source, point
+        return None
+
+
+def _moved(scene: Scene, source: int | None, shift: Real, point: int | None = None) -> Scene:
+    if source is None:
+        return edits.move_array(scene, [*shift, 0])
+    return edits.move_source(scene, source, [*shift, 0], point)
+
+
+def _audio_files(dragged: QMimeData) -> list[Path]:
+    paths = [Path(url.toLocalFile()) for url in dragged.urls() if url.isLocalFile()]
+    return [path for path in paths if path.suffix.lower() in AUDIO_SUFFIXES]
