@@ -129,7 +129,8 @@ class Chart:
         )
         painter.setPen(QPen(QColor(colours.text if selected else colours.faint), 1 + selected))
         painter.setBrush(QColor(colours.background))
-        painter.drawEllipse(self._centre, ARRAY_RADIUS, ARRAY_RADIUS)
+        radius = min(reach * scale + 6, 2 * ARRAY_RADIUS)
+        painter.drawEllipse(self._centre, radius, radius)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(colours.text))
         for x, y in (mics * scale).tolist():

@@ -15,7 +15,7 @@ from rtbeam.steering import Lock
 from rtbeam_gui.desk import Desk, Page
 from rtbeam_gui.panel import Panel
 from rtbeam_gui.scene.draft import Draft
-from rtbeam_gui.scene.fields import button, row
+from rtbeam_gui.scene.fields import Number, button, row
 from rtbeam_gui.scene.plan import Plan
 from rtbeam_gui.scene.room_form import RoomForm
 from rtbeam_gui.scene.scores import Score
@@ -37,7 +37,9 @@ class ScenePage(Page):
         self.gain = Score("Gain", "dB", 10, tip)
         self._panel = Panel("Plan", self.plan)
         self._hint = QLabel(KEY, alignment=Qt.AlignmentFlag.AlignCenter, wordWrap=True)
-        self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        # A hint of another length must not move the plan under the pointer.
+        self._hint.setFixedHeight(2 * self.fontMetrics().lineSpacing())
         self._play = button("Play this scene", "In place of what plays now", draft.play)
         self._aim = button("Aim beam", "At the selected source; or double-click it", self._aim_beam)
         self._follow = button(
@@ -76,6 +78,8 @@ class ScenePage(Page):
             self.draft.take(edits.set_array(self.draft.scene, copy), play=True)
 
     def save(self, *, ask: bool = False) -> bool:
+        if isinstance(field := self.focusWidget(), Number):
+            field.interpretText()  # its value may be typed but not yet entered
         path = self.draft.path
         if ask or path is None:
             name = path.name if path else "scene.toml"
@@ -151,8 +155,8 @@ class ScenePage(Page):
         if verdict.error is not None:
             error = f"{verdict.error:.1f}°, missed {verdict.missed or 0:.0%} of the time"
         if verdict.target and verdict.target <= len(sources):
-            figure = "measuring" if verdict.gain_db is None else f"{verdict.gain_db:+.1f} dB"
-            gain = f"{figure} on {edits.label(sources[verdict.target - 1], verdict.target)}"
+            figure = "measuring" if verdict.gain_db is None else f"{verdict.gain_db:+.1f} dB on"
+            gain = f"{figure} {edits.label(sources[verdict.target - 1], verdict.target)}"
         self.error.add(snapshot.time, verdict.error, error)
         self.gain.add(snapshot.time, verdict.gain_db, gain)
 

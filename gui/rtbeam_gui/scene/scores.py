@@ -18,7 +18,7 @@ class Score(Plot):
         super().__init__(title, x="Time (s)", y=unit)
         self._most, self._past = most, deque[tuple[float, float]]()
         self._curve = self.plot.plot(connect="finite", antialias=True)
-        self.plot.setXRange(-SPAN_SECONDS, 0, padding=0.02)
+        self.plot.setXRange(-SPAN_SECONDS, 0, padding=0.05)
         self.plot.getAxis("left").setWidth(44)
         self.plot.getAxis("bottom").setTicks(
             [[(-t, str(-t)) for t in range(0, SPAN_SECONDS + 1, 10)]]
