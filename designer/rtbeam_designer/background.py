@@ -13,6 +13,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from multiprocessing import util
 from multiprocessing.connection import Connection
 
 from rtbeam.errors import RtbeamError, explain
@@ -73,4 +74,6 @@ def _end_with(pipe: Connection) -> None:
         with suppress(OSError):  # joblib's processes have no working `kill`
             if child.pid:
                 os.kill(child.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+    # An orderly exit would wait for the task. This much of one frees the libraries' semaphores.
+    util._run_finalizers(0)  # type: ignore[attr-defined]
     os._exit(0)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
@@ -14,6 +15,7 @@ from rtbeam import array as arrays
 from rtbeam.design import read_design
 from rtbeam_designer import jobs
 from rtbeam_designer.filters.methods import design
+from rtbeam_designer.filters.problem import load_problem
 from rtbeam_designer.folder import FILES
 from rtbeam_designer.spec import Spec
 from rtbeam_gui.design.gains import GainPlot
@@ -69,6 +71,10 @@ def click(widget: QWidget) -> None:
 def type_in(page: DesignPage, key: str, text: str) -> None:
     page.form.edits[key].selectAll()
     QTest.keyClicks(page.form.edits[key], text)
+
+
+def start_from(page: DesignPage, text: str) -> None:
+    next(a for a in page.start.findChildren(QAction) if a.text().startswith(text)).trigger()
 
 
 def pixel(page: DesignPage, x: float, y: float) -> QPoint:
@@ -181,7 +187,7 @@ def test_a_search_is_compared_exported_and_heard(
 def test_the_draft_goes_live_in_one_click_with_its_presets_wiring(
     page: DesignPage, until: Until
 ) -> None:
-    page.start.array_chosen.emit({"kind": "fixed", "file": "respeaker-usb"})
+    start_from(page, "respeaker-usb (")
     until(lambda: page.draft.is_settled)
     QTest.keyClick(page.board.plan.view, Qt.Key.Key_Up)
     page.desk.live_wanted.disconnect()
@@ -191,6 +197,22 @@ def test_the_draft_goes_live_in_one_click_with_its_presets_wiring(
     moves = read_design(wanted[0]).positions - arrays.load("respeaker-usb").positions
     assert moves == pytest.approx(np.array([[0, 0.001, 0], *[[0, 0, 0]] * 3]), abs=1e-8)
     assert arrays.load(wanted[0]).wiring == "2-5 of 6"
+
+
+def test_a_shipped_spec_takes_the_array_that_plays_and_is_saved_as_a_copy(
+    window: MainWindow, page: DesignPage, until: Until, tmp_path: Path
+) -> None:
+    window.open_scene("demo")
+    until(lambda: window.player.stream)
+    start_from(page, "circle5:")
+    start_from(page, "The array that plays")
+    page.desk.ask_save = lambda *_: tmp_path / "mine.toml"
+    assert page.save()
+    problem = load_problem(tmp_path / "mine.toml")
+    assert problem.spec.goal.directivity_db == [(0, 7.3, 7.5)]
+    assert problem.layout.array.positions == pytest.approx(
+        window.player.stream.array.positions, abs=1e-8
+    )
 
 
 def test_training_shows_its_curves_until_it_is_cancelled(page: DesignPage, until: Until) -> None:

@@ -1,10 +1,14 @@
 """The controls that choose a long job, start it and cancel it."""
 
+import html
+
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
     QFormLayout,
     QHBoxLayout,
+    QMessageBox,
     QProgressBar,
     QPushButton,
     QSpinBox,
@@ -51,7 +55,12 @@ class Launcher(QWidget):
         self.progress = QProgressBar(maximum=1000)
         self.use = QPushButton("Use the localiser")
         self.use.setToolTip("Locate with the one just trained")
-        self.use.hide()
+        self.scores = QPushButton("Its scores")
+        self.scores.setToolTip(
+            "Compare it with the default localiser, in rooms that it has not seen"
+        )
+        self._scores = ""
+        self.scores.clicked.connect(self._show_scores)
         for widget, name in {
             self.method: "Job",
             self.seed: "Seed",
@@ -73,7 +82,11 @@ class Launcher(QWidget):
         rows.addRow(self.subject)
         rows.addRow(options)
         rows.addRow(buttons)
-        rows.addRow(self.use)
+        trained = QHBoxLayout()
+        for button in self.use, self.scores:
+            trained.addWidget(button)
+            button.hide()
+        rows.addRow(trained)
         self.method.currentIndexChanged.connect(self._show_options)
         self._show_options()
         self.show_running(False)
@@ -90,6 +103,18 @@ class Launcher(QWidget):
         self.cancel.setEnabled(is_running)
         self.progress.setVisible(is_running)
         self.progress.setValue(0)
+
+    def offer_localiser(self, scores: str) -> None:
+        self._scores = scores
+        self.use.show()
+        self.scores.show()
+
+    def _show_scores(self) -> None:
+        box = QMessageBox(QMessageBox.Icon.NoIcon, "The trained localiser", "", parent=self)
+        box.setTextFormat(Qt.TextFormat.RichText)  # for columns that line up
+        box.setText(f"<pre>{html.escape(self._scores)}</pre>")
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.open()
 
     def _show_options(self) -> None:
         self.seed.setEnabled(self.chosen not in CLOSED_FORMS)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
     QPushButton,
     QScrollArea,
+    QSizePolicy,
     QSplitter,
     QVBoxLayout,
     QWidget,
@@ -17,7 +18,7 @@ from PySide6.QtWidgets import (
 from rtbeam_gui import theme
 from rtbeam_gui.design.board import Board
 
-NOTE_LINES, SIDE_CHARACTERS = 4, 42
+NOTE_LINES, TABLE_LINES, SIDE_CHARACTERS = 5, 7, 42
 
 
 class Notes(QPlainTextEdit):
@@ -72,5 +73,8 @@ def main_column(board: Board, buttons: list[QPushButton], table: QWidget) -> QWi
     splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
     splitter.addWidget(board)
     splitter.addWidget(lower)
-    splitter.setSizes([4400, 1400])
+    # The list keeps room for a few rows, and a larger window goes to the plots.
+    table.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+    table.setMinimumHeight(TABLE_LINES * table.fontMetrics().lineSpacing())
+    splitter.setSizes([6000, 1000])
     return splitter

@@ -195,7 +195,7 @@ class Plan(Plot):
         self.plot.setLabels(
             bottom=f"{'xyz'[self.axes[0]]} (mm)", left=f"{'xyz'[self.axes[1]]} (mm)"
         )
-        margin = 0.14 * MM * np.ptp(self.positions, axis=0).max()
+        margin = 0.17 * MM * np.ptp(self.positions, axis=0).max()
         low, high = self.points.min(axis=0) - margin, self.points.max(axis=0) + margin
         self.plot.setRange(xRange=(low[0], high[0]), yRange=(low[1], high[1]), padding=0)
 

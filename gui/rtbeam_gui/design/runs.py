@@ -71,7 +71,7 @@ class Runs(QObject):
             task = TrainingLocaliser(replace(array, design=None), launcher.chosen, out, *settings)
             self.job.start("the localiser's training", task)
             self._model = out
-            self._trend.begin("Loss (cross-entropy)", ["Loss"])
+            self._trend.begin("Loss (nats)", ["Loss"])
             self._begin(out.name, "simulating rooms")
 
     def _subject(self, selected: Entry) -> tuple[MicArray, float]:
@@ -109,8 +109,8 @@ class Runs(QObject):
     def _finish(self, outcome: str | tuple[Result, Curves]) -> None:
         if isinstance(outcome, str):
             self._trained = self._model
-            self._launcher.use.show()
-            self._desk.told.emit(f"{outcome}\nWritten to {self._model}")
+            self._launcher.offer_localiser(outcome)
+            self._desk.told.emit(f"Written to {self._model}. {outcome.splitlines()[-1]}")
         elif entry := self.entry:
             self._take(outcome[1])
             entry.finish(*outcome)
