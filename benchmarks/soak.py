@@ -18,6 +18,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import soundfile
 import soxr
 
+from processes import usage
 from rtbeam import array, offline
 from rtbeam.scene import load_scene
 from running import COMMAND
@@ -25,17 +26,6 @@ from virtual_array import VirtualArray
 
 ARRAY, CHANNELS, RATE = "grid16", 16, 48000
 SETTLING_SECONDS, FLAT_MB = 20, 20
-
-
-def usage(pid: int) -> tuple[float, float]:
-    """Return the resident megabytes and the CPU seconds of a process with its children."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    megabytes = int(fields[21]) * os.sysconf("SC_PAGE_SIZE") / 1e6
-    seconds = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-    for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-        more = usage(int(child))
-        megabytes, seconds = megabytes + more[0], seconds + more[1]
-    return megabytes, seconds
 
 
 def soak(device: VirtualArray, folder: Path, seconds: float, record: bool) -> bool:

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QToolButton
+from PySide6.QtGui import QAction, QColor, QKeySequence, QPalette
+from PySide6.QtWidgets import QAbstractButton, QMenu, QToolButton
+
+from rtbeam_gui.theme import ACCENT
 
 
 def action(parent: QObject, text: str, key: str, tip: str, run: Callable[[], object]) -> QAction:
@@ -37,6 +39,14 @@ def menu_button(menu: QMenu, text: str, tip: str) -> QToolButton:
     return made
 
 
+def light_up_when_on(button: QAbstractButton) -> None:
+    """The style's own shading of a button that is on can hardly be seen."""
+    lit = QPalette()
+    lit.setColor(QPalette.ColorRole.Button, QColor(ACCENT))
+    lit.setColor(QPalette.ColorRole.ButtonText, QColor("white"))
+    button.toggled.connect(lambda is_on: button.setPalette(lit if is_on else QPalette()))
+
+
 def plain(text: str) -> str:
     """Return a user's text as a menu shows it unchanged."""
     return text.replace("&", "&&").replace("\t", " ")
@@ -47,6 +57,7 @@ class _Button(QToolButton):
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setMinimumHeight(self.fontMetrics().height() + 12)
+        light_up_when_on(self)
 
 
 def _described(parent: QObject, text: str, key: str, tip: str) -> QAction:

@@ -80,7 +80,7 @@ class Page(QWidget):
         self.desk = desk
 
     def open_file(self, path: Path) -> None:
-        """Take a file of this page's kind, after `may_discard`."""
+        """Take a file of this page's kind."""
 
     def save(self, *, ask: bool = False) -> bool:
         """Return whether the work was saved. With `ask`, the user names another file."""

@@ -79,10 +79,11 @@ class Plot(Panel):
         self.plot.setLabels(bottom=x, left=y)
         self.plot.setMouseEnabled(False, False)
         self.plot.hideButtons()
-        self.plot.setContentsMargins(0, 6, 8, 0)
+        self.plot.setContentsMargins(0, 6, 12, 0)
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for side in "left", "bottom":
             self.plot.getAxis(side).enableAutoSIPrefix(False)
+        self.plot.getAxis("bottom").setStyle(hideOverlappingLabels=20)  # keeps those at the ends
 
     def restyle(self) -> None:
         self.view.setBackground(self.colours.background)

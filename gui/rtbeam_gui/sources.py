@@ -1,8 +1,8 @@
 """Choosing what plays: a scene, a recording or a device."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from tempfile import gettempdir
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QWidget
@@ -132,6 +132,6 @@ class SourceMenu(QMenu):
             self._play(stream.setup, array, Wiring(array=str(path)))
 
     def _play(self, setup: Setup, array: MicArray, wiring: Wiring) -> None:
-        self._desk.store.wire(setup.name, wiring)
-        fresh = Setup(setup.kind, setup.name, array, setup.rate, setup.loop)
-        self._player.open(replace(fresh, speed=setup.speed))
+        if not (array.design and Path(wiring.array).is_relative_to(gettempdir())):  # soon gone
+            self._desk.store.wire(setup.name, wiring)
+        self._player.open(Setup(setup.kind, setup.name, array, setup.rate, setup.loop))

@@ -85,9 +85,7 @@ class MainWindow(QMainWindow):
             elif kind == "design" and self.page is self.monitor and self.player.stream:
                 self.player.send("switch_beam", str(path))
             else:
-                page = self.show_page("Design")
-                if kind == "design" or page.may_discard():
-                    page.open_file(path)
+                self.show_page("Design").open_file(path)
 
     def open_scene(self, name: str | Path) -> None:
         with self.desk.explaining():

@@ -147,7 +147,7 @@ def _load_app(*, offscreen: bool) -> Callable[..., None]:
     if not _has_display():
         if not offscreen:
             raise RtbeamError("Qt can open no display; `rtbeam live` and `rtbeam locate` need none")
-        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+        os.environ.update(QT_QPA_PLATFORM="offscreen", QT_LOGGING_RULES="default.warning=false")
     try:
         from rtbeam_gui.app import show
     except ImportError as error:

@@ -25,7 +25,7 @@ class Face:
         """`line` is the height of a line of text."""
         self._size, self._line = size, line
         self.centre = QPointF(size.width() / 2, (size.height() - 1.2 * line) / 2)
-        self.radius = max(10.0, min(self.centre.x() - 2.6 * line, self.centre.y() - 1.7 * line))
+        self.radius = max(10.0, min(self.centre.x() - 3 * line, self.centre.y() - 1.7 * line))
 
     def point(self, azimuth: float, radius: float) -> QPointF:
         angle = math.radians(azimuth)

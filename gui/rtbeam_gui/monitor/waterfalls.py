@@ -29,6 +29,8 @@ class Waterfall(Plot):
     def reset(self, rows: int, columns: int, seconds: float, top: float) -> None:
         self.cells = np.zeros((rows, columns), np.uint8)
         self.draw()
+        times = np.linspace(-seconds, 0, 5)
+        self.plot.getAxis("bottom").setTicks([[(time, f"{time:g}") for time in times]])
         self.image.setRect(-seconds, 0, seconds, top)
         self.plot.setRange(xRange=(-seconds, 0), yRange=(0, top), padding=0)
 

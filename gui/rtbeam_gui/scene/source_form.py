@@ -22,6 +22,7 @@ from rtbeam.scene import edits
 from rtbeam.scene.schema import MAX_SECONDS
 from rtbeam.scene.sounds import SOUNDS
 from rtbeam_gui import theme
+from rtbeam_gui.actions import light_up_when_on
 from rtbeam_gui.desk import Desk
 from rtbeam_gui.scene.draft import Draft
 from rtbeam_gui.scene.fields import Choice, Number, button, row
@@ -82,6 +83,7 @@ class SourceForm(QWidget):
         self._end = Number("End", "When it falls silent", "s", (0, MAX_SECONDS, 0.5), end)
         self._draw = QPushButton("Draw path")
         self._draw.setCheckable(True)
+        light_up_when_on(self._draw)
         self._draw.setToolTip("Draw on the plan where it goes, from its start to its end")
         self._draw.clicked.connect(self._plan.draw_path)
         self._stay = button("Stand still", "Remove its path", self._stand_still)

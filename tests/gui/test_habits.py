@@ -1,0 +1,96 @@
+"""What the window does on every page."""
+
+import json
+from xml.etree import ElementTree
+
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QAction, QDropEvent, QImage
+from PySide6.QtWidgets import QAbstractButton
+
+from rtbeam_gui.kinds import kind_of
+from rtbeam_gui.panel import Panel
+from rtbeam_gui.settings import Settings, Store
+from rtbeam_models import SCENES
+from running import rtbeam
+
+
+def colours_in(path):
+    picture = QImage(str(path))
+    places = range(0, picture.width(), 4), range(0, picture.height(), 4)
+    return len({picture.pixel(x, y) for x in places[0] for y in places[1]})
+
+
+def test_a_dropped_scene_plays_every_plot_exports_and_nothing_is_drawn_minimised(
+    window, until, qtbot, tmp_path
+):
+    (data := QMimeData()).setUrls([QUrl.fromLocalFile(str(SCENES / "orbit.toml"))])
+    keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    window.dropEvent(QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, data, *keys))
+    until(lambda: window.player.snapshot and window.player.snapshot.sources)
+    for name in "Design", "Scene", "Monitor":
+        panels = [p for p in window.show_page(name).findChildren(Panel) if p.isVisible()]
+        qtbot.wait(50)
+        assert window.minimumSizeHint().width() <= 1280
+        assert window.minimumSizeHint().height() <= 690
+        assert panels
+        for panel in panels:
+            panel.export(tmp_path / "plot.png")
+            panel.export(tmp_path / "plot.svg")
+            assert colours_in(tmp_path / "plot.png") > 10
+            assert panel.title in "".join(
+                ElementTree.parse(tmp_path / "plot.svg").getroot().itertext()
+            )
+    keys = [
+        a.shortcut().toString() for a in window.findChildren(QAction) if a.shortcut().toString()
+    ]
+    assert len(keys) == len(set(keys))
+    buttons = window.centralWidget().findChildren(QAbstractButton)
+    assert all(button.toolTip() for button in buttons if button.isVisible())
+
+    window.showMinimized()
+    qtbot.wait(300)
+    with qtbot.assertNotEmitted(window.player.advanced, wait=600):
+        left = window.player.snapshot.time
+    window.showNormal()
+    until(lambda: window.player.snapshot.time > left + 0.6)
+
+
+def test_settings_are_remembered(open_window):
+    window = open_window()
+    window.menus.light.trigger()
+    window.listening.volume.setValue(-7)
+    window.resize(1400, 800)
+    window.close()
+    again = open_window()
+    assert (again.width(), again.listening.volume.value()) == (1400, -7)
+    assert again.monitor.sky.grab().toImage().pixelColor(1, 1).name() == "#ffffff"
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [b"", b"\0\xff", b"[]", b'{"theme": 3', b'{"volume_db": 90}', b'{"format_version": 2}'],
+)
+def test_unreadable_settings_give_the_defaults_and_are_kept(tmp_path, contents):
+    (path := tmp_path / "settings.json").write_bytes(contents)
+    store = Store(path)
+    assert store.settings == Settings()
+    assert "settings.json" in store.complaint
+    store.change(theme="light")
+    store.save()
+    assert json.loads(path.read_text())["theme"] == "light"
+    assert (tmp_path / "settings-unreadable.json").read_bytes() == contents
+
+
+def test_each_kind_of_file_is_known(tmp_path):
+    (tmp_path / "a.toml").write_text("positions = [[0, 0], [0.1, 0]]")
+    (tmp_path / "b.toml").write_text("look = [0, 0]")
+    shipped = SCENES / "demo.toml", SCENES.parent / "designs/bank8.npz"
+    kinds = map(kind_of, [tmp_path / "a.toml", tmp_path / "b.toml", *shipped, tmp_path])
+    assert list(kinds) == ["geometry", "spec", "scene", "design", "recording"]
+
+
+def test_the_command_saves_a_picture(tmp_path):
+    result = rtbeam("gui", "orbit", "--seconds", 1, "--screenshot", tmp_path / "app.png")
+    assert result.returncode == 0, result.stderr
+    assert colours_in(tmp_path / "app.png") > 200

@@ -1,0 +1,295 @@
+"""Whole tasks on the Monitor page, with a real engine behind it."""
+
+import json
+
+import numpy as np
+import pytest
+import soundfile
+from PySide6.QtCore import QPoint, Qt
+
+from designs import spec
+from physics import decibels, hiss, plane_wave, turn
+from rtbeam import array
+from rtbeam.live.setup import Setup
+from rtbeam.steering import Lock
+from rtbeam_designer.filters.methods import design
+from running import read_tracks
+
+LEFT, SHIFT = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
+
+
+def save(path, name, *bearings, seconds=4):
+    mics = array.load(name)
+    waves = (
+        plane_wave(mics, hiss(seconds, seed=n), 16000, *np.atleast_1d(bearing))
+        for n, bearing in enumerate(bearings)
+    )
+    soundfile.write(path, sum(waves), 16000, "FLOAT")
+    return path
+
+
+def answer(window, name):
+    dialog = window.sources.dialog
+    assert dialog.isVisible()
+    dialog.name.setCurrentText(name)
+    dialog.ok.click()
+
+
+def choose(choice, name):
+    assert choice.findData(name) >= 0
+    choice.activated.emit(choice.findData(name))
+
+
+def tracks(window, azimuth):
+    sources = window.player.snapshot.sources if window.player.snapshot else ()
+    return [track for track in sources if turn(track.azimuth, azimuth) < 4]
+
+
+def looks(window, azimuth):
+    look = window.player.snapshot and window.player.snapshot.look
+    return look and turn(look[0], azimuth) < 4
+
+
+def on_dial(window, azimuth, radius=0.7):
+    """Work out the place here, so that a mirrored dial would fail."""
+    face, angle = window.monitor.dial.face, np.radians(azimuth)
+    reach = radius * face.radius
+    return face.centre.toPoint() + QPoint(
+        round(reach * np.cos(angle)), -round(reach * np.sin(angle))
+    )
+
+
+def test_steer_lock_ignore_and_switch_while_it_plays(window, until, qtbot, tmp_path):
+    page, player = window.monitor, window.player
+    window.open_file(save(tmp_path / "one.wav", "ring8", 45))
+    answer(window, "ring8")
+    until(lambda: tracks(window, 45) and looks(window, 45) and page.follow.isChecked())
+    first, (track,) = player.stream, tracks(window, 45)
+    spot = page.dial.grab().toImage().pixelColor(on_dial(window, track.azimuth, 1) + QPoint(7, 0))
+    assert spot.name() == page.sky.colours.of(track.id)
+    assert 3 * page.timeline.cells[:, -1].argmax() == pytest.approx(45, abs=8)
+    assert page.heard.cells[:, -1].mean() > 100
+
+    qtbot.mousePress(page.dial, LEFT, pos=on_dial(window, 200))
+    qtbot.mouseMove(page.dial, on_dial(window, 270))
+    qtbot.mouseRelease(page.dial, LEFT, pos=on_dial(window, 270))
+    until(lambda: looks(window, 270) and not page.follow.isChecked())
+    until(lambda: player.snapshot.beampattern[45 // 3] < -25)  # it has put a null on the source
+    assert player.snapshot.beampattern[270 // 3] == pytest.approx(0, abs=1.5)
+    choose(page.beam, "delay-and-sum")
+    until(lambda: player.snapshot.beampattern[45 // 3] > -12)
+    qtbot.keyClick(page.dial, Qt.Key.Key_Left)
+    until(lambda: looks(window, 276))
+
+    qtbot.mouseClick(page.dial, LEFT, pos=on_dial(window, 45, 1))
+    until(lambda: player.state.steer == Lock(track.id) and looks(window, 45))
+    for name in "ring8-complex", "srp-phat", "universal":
+        choose(page.localiser, name)
+        due = player.snapshot.time + 0.5
+        until(lambda due=due: player.snapshot.time > due and tracks(window, 45))
+        assert page.localiser.currentData() == name
+    window.desk.localiser_wanted.emit(tmp_path / "gone.onnx")
+    until(lambda: "gone.onnx" in window.banner.text() and player.state.localiser == "universal")
+
+    qtbot.mousePress(page.dial, LEFT, SHIFT, on_dial(window, 80))
+    qtbot.mouseMove(page.dial, on_dial(window, 350))
+    qtbot.mouseRelease(page.dial, LEFT, SHIFT, on_dial(window, 350))
+    until(lambda: player.state.ignored and not player.snapshot.sources)
+    assert player.state.ignored[0].width == pytest.approx(90, abs=2)
+    qtbot.mouseClick(page.dial, LEFT, SHIFT, on_dial(window, 10))
+    until(lambda: tracks(window, 45))
+    assert player.stream is first
+
+
+def test_open_steer_listen_record_and_reopen(virtual_array, open_window, until, qtbot, tmp_path):
+    device, window = virtual_array(2), open_window()
+    player, listening, transport = window.player, window.listening, window.transport
+    path = save(tmp_path / "in.wav", "ring8", 100, seconds=20)
+    window.open_file(path)
+    answer(window, "ring8")
+    until(lambda: tracks(window, 100))
+    choose(window.monitor.beam, "fixed")
+    qtbot.mouseClick(window.monitor.dial, LEFT, pos=on_dial(window, 280))
+    with device.listening() as heard:
+
+        def level():
+            return decibels(np.append(heard()[-3000:], 0))
+
+        listening.listen.trigger()
+        until(lambda: -45 < level() < -26)
+        listening.microphone.trigger()
+        until(lambda: abs(level() + 20) < 0.7)
+        listening.volume.setValue(-10)
+        until(lambda: abs(level() + 30) < 0.7)
+    choose(window.monitor.beam, "delay-and-sum")
+    qtbot.mouseClick(window.monitor.dial, LEFT, pos=on_dial(window, 100))
+    until(lambda: looks(window, 100))
+    due = player.snapshot.time + 0.2
+    until(lambda: player.snapshot.time > due)
+    transport.record.trigger()
+    until(lambda: player.state.recording and player.snapshot.time > due + 1.5)
+    take = player.state.recording
+    transport.record.trigger()
+    until(lambda: str(take) in window.banner.text())
+
+    given, raw = soundfile.read(path)[0], soundfile.read(take)[0]
+    start = np.flatnonzero((given == raw[0]).all(axis=1))[0]
+    assert len(raw) > 16000
+    np.testing.assert_array_equal(raw, given[start : start + len(raw)])
+    beam, wave = soundfile.read(take.with_suffix(".beam.wav"))[0], hiss(20)[start:][: len(raw)]
+    assert len(beam) == len(raw)
+    assert decibels((beam - wave)[:-400], wave) < -20
+    lines = read_tracks(take.with_suffix(".jsonl"))
+    assert 0 < lines[0]["time"] <= 0.04
+    assert lines[-1]["time"] == pytest.approx(len(raw) / 16000, abs=0.04)
+
+    window.menus.recent.aboutToShow.emit()
+    window.menus.recent.actions()[0].trigger()
+    until(lambda: player.stream.name == str(take) and tracks(window, 100))
+    assert not window.sources.dialog.isVisible()
+    until(lambda: player.state.listening)
+
+
+def test_pause_seek_and_stop_at_the_end(window, until, qtbot, tmp_path):
+    ring, path = array.load("ring4"), tmp_path / "in.wav"
+    halves = [plane_wave(ring, hiss(30), 16000, azimuth) for azimuth in (20, 200)]
+    soundfile.write(path, np.concatenate(halves), 16000)
+    player, transport = window.player, window.transport
+    player.open(Setup("file", str(path), "ring4", loop=True))
+    until(lambda: tracks(window, 20))
+    transport.pause.trigger()
+    until(lambda: player.state.paused)
+    qtbot.wait(100)
+    held = player.snapshot.position
+    qtbot.wait(200)
+    assert player.snapshot.position == held
+    slider = transport.slider
+    qtbot.mouseClick(slider, LEFT, pos=QPoint(3 * slider.width() // 4, slider.height() // 2))
+    until(lambda: abs(player.snapshot.position - 45) < 2)
+    transport.pause.trigger()
+    until(lambda: tracks(window, 200))
+    transport.loop.trigger()
+    slider.setValue(595)
+    until(lambda: player.state.paused and transport.clock.text() == "1:00 / 1:00")
+
+
+@pytest.mark.parametrize("facing", [1, -1])
+def test_an_upright_array_shows_what_it_faces_the_right_way_round(
+    window, until, qtbot, tmp_path, facing
+):
+    upright = array.load("grid16").positions[:, [2, 0, 1]]
+    name = tmp_path / "wall.json"
+    name.write_text(json.dumps({"positions": upright.tolist(), "front": [facing, 0, 0]}))
+    ahead = 90 - 90 * facing
+    on_its_left = (ahead + 40, 30)
+    window.player.open(
+        Setup("file", str(save(tmp_path / "in.wav", name, on_its_left)), name, loop=True)
+    )
+    until(lambda: tracks(window, ahead + 40))
+    sky = window.monitor.sky
+    row, column = np.unravel_index(sky.image.image.argmax(), sky.image.image.shape)
+    hot = sky.view.mapFromScene(sky.image.mapToScene(column + 0.5, row + 0.5))
+    box = sky.plot.vb.sceneBoundingRect()
+    assert (hot.x() - box.left()) / box.width() == pytest.approx(50 / 180, abs=0.04)
+    assert (hot.y() - box.top()) / box.height() == pytest.approx(60 / 180, abs=0.04)
+    lower_right = box.center() + (box.bottomRight() - box.center()) / 2
+    qtbot.mouseClick(sky.view.viewport(), LEFT, pos=lower_right.toPoint())
+    until(lambda: looks(window, ahead - 45))
+    assert window.player.snapshot.look[1] == pytest.approx(-45, abs=3)
+
+
+def test_mistakes_are_explained_and_the_last_source_returns(window, until, tmp_path):
+    window.open_file(save(tmp_path / "line.wav", "line4", 60))
+    answer(window, "nonsense")
+    assert "no array" in window.sources.dialog.verdict.text()
+    answer(window, "line4")
+    until(lambda: tracks(window, 60))
+    assert not window.monitor.sky.isVisible()
+
+    window.open_file(save(tmp_path / "<b>ring.wav", "ring8", 200))
+    answer(window, "ring4")
+    assert "has 8 channels" in window.sources.dialog.verdict.text()
+    window.sources.dialog.reject()
+    for suffix in ".wav", ".toml", ".onnx", ".npz":
+        (path := tmp_path / f"<b>junk{suffix}").write_text("[junk")
+        window.open_file(path)
+        until(lambda path=path: path.name in window.banner.text())
+
+    first = window.player.stream
+    window.player.open(Setup("scene", str(tmp_path / "gone.toml")))
+    until(lambda: window.player.stream is not first and tracks(window, 60))
+    assert "gone.toml: No such file" in window.banner.text()
+
+
+def test_a_single_look_design_says_so(window, until, qtbot, tmp_path):
+    with (tmp_path / "one.npz").open("wb") as file:
+        design(spec("ring8", look=(100, 0))).design.write(file)
+    window.player.open(Setup("scene", "demo", str(tmp_path / "one.npz")))
+    until(lambda: tracks(window, 45) and looks(window, 100))
+    qtbot.mouseClick(window.monitor.dial, LEFT, pos=on_dial(window, 200))
+    until(lambda: "cannot be steered" in window.banner.text())
+    assert not window.monitor.follow.isChecked()
+    choose(window.monitor.beam, "fixed")
+    until(lambda: not looks(window, 100) and window.monitor.follow.isChecked())
+
+
+def test_the_check_finds_a_dead_channel_and_its_array_takes_over(
+    window, until, tmp_path, monkeypatch
+):
+    audio = np.concatenate(
+        [plane_wave(array.load("ring8"), hiss(1), 16000, a) for a in (0, 100, 220)]
+    )
+    audio[:, 2] = 0
+    soundfile.write(tmp_path / "in.wav", audio, 16000)
+    window.player.open(Setup("file", str(tmp_path / "in.wav"), "ring8", loop=True))
+    until(lambda: window.monitor.meters.bars.bad == [mic == 2 for mic in range(8)])
+    checker = window.sources.checker
+    window.sources.check.trigger()
+    checker.start.click()
+    until(checker.keep.isEnabled)
+    assert "! channel 3 is dead" in checker.findings.toPlainText()
+    monkeypatch.setattr(window.desk, "ask_save", lambda *_: tmp_path / "fixed.json")
+    checker.keep.click()
+    until(lambda: window.player.stream.array.channel_numbers == (1, 2, 4, 5, 6, 7, 8))
+    assert len(array.load(tmp_path / "fixed.json")) == 7
+
+
+def test_monitor_a_device_listen_lose_it_and_get_it_back(
+    virtual_array, open_window, until, tmp_path, monkeypatch
+):
+    device, window = virtual_array(4), open_window()
+    menu, player, listen = window.sources.devices, window.player, window.listening.listen
+    menu.aboutToShow.emit()
+    until(lambda: menu.actions()[0].text() == "virtual_array")
+    menu.actions()[0].trigger()
+    answer(window, "ring4")
+    until(lambda: player.snapshot and player.state)
+    answers = ["Listen", None]
+    monkeypatch.setattr(window.desk, "ask", lambda text, _: "howl" in text and answers.pop())
+    listen.trigger()
+    until(lambda: not listen.isChecked())
+    window.transport.record.trigger()
+    with device.listening() as heard:
+        listen.trigger()
+        device.play(save(tmp_path / "in.wav", "ring4", 300))
+        until(lambda: tracks(window, 300) and abs(heard()).max(initial=0) > 0.1)
+    assert not answers
+    take = player.state.recording
+    device.unplug()
+    until(lambda: 'Waiting for "virtual_array"' in window.status.text())
+    assert window.banner.isVisible()
+    until(lambda: not listen.isChecked())
+    device.plug_in()
+    until(lambda: not player.snapshot.is_waiting)
+    device.play(save(tmp_path / "in.wav", "ring4", 120))
+    until(lambda: tracks(window, 120))
+    (gap,) = read_tracks(take.with_suffix(".gaps.jsonl"))
+    raw = soundfile.read(take)[0]
+    assert raw[round(gap["start"] * 16000) - 1].any()
+    assert not raw[round(gap["start"] * 16000) : round(gap["end"] * 16000)].any()
+    device.freeze()
+    until(lambda: player.snapshot.is_waiting)
+    window.open_scene("demo")
+    until(lambda: tracks(window, 45))
+    window.sources.open_device("virtual_array")
+    assert window.sources.dialog.name.currentText() == "ring4"
