@@ -12,6 +12,7 @@ from rtbeam.axes import Direction
 from rtbeam.beam.lane import Lane
 from rtbeam.directions import degrees_between, from_angles
 from rtbeam.errors import RtbeamError
+from rtbeam.locate.attention import Attention
 from rtbeam.locate.tracker import Tracker
 from rtbeam.tracks import Track
 
@@ -50,6 +51,7 @@ class Steering:
 
     def __init__(self, array: MicArray, lane: Lane, tracker: Tracker) -> None:
         self._array, self._lane, self._tracker = array, lane, tracker
+        self._attention = Attention(tracker)
         self._wish: Direction | Lock | None = None
         self.followed: int | None = None
         """The id of the source that the beam is on."""
@@ -67,16 +69,17 @@ class Steering:
 
     def update(self, tracks: Sequence[Track], frame: int) -> None:
         """Take the tracks of the step that ends at this frame."""
-        wish, tracker = self._wish, self._tracker
+        wish, attention = self._wish, self._attention
+        attention.update()
         if not self._lane.beam.is_steerable:
             return
         if isinstance(wish, np.ndarray):
             self._hold(wish, tracks, frame)
-        elif wish is None and (hint := tracker.hint) is not None:
+        elif wish is None and (hint := attention.hint) is not None:
             self.followed = None
             self._lane.follow(hint, frame)
         else:
-            self._follow(wish.id if wish else tracker.main, frame)
+            self._follow(wish.id if wish else attention.main, frame)
 
     def _follow(self, number: int | None, frame: int) -> None:
         direction = None if number is None else self._tracker.direction(number)

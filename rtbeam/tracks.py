@@ -1,12 +1,12 @@
 """What the pipeline reports, and a summary of it over a whole run."""
 
+import cmath
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
-
-from rtbeam.axes import Audio, Real
-from rtbeam.directions import from_angles, to_angles
+from rtbeam.axes import Audio
+from rtbeam.directions import to_angles
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,8 +58,10 @@ class _Tally:
     first: float
     last: float
     seconds: float
-    total: Real
     has_elevation: bool
+    level: complex = 0
+    height: float = 0
+    """With `level`, which is x + jy: the sum of its directions, each times its confidence."""
 
 
 class Summary:
@@ -74,17 +76,19 @@ class Summary:
             for track in report.sources:
                 if track.id not in self._tallies:
                     raised = track.elevation is not None
-                    self._tallies[track.id] = _Tally(report.time, 0, 0, np.zeros(3), raised)
+                    self._tallies[track.id] = _Tally(report.time, 0, 0, raised)
                 tally = self._tallies[track.id]
                 tally.last = report.time
                 tally.seconds += report.time - self._time
-                tally.total += track.confidence * from_angles(track.azimuth, track.elevation or 0)
+                turn, rise = math.radians(track.azimuth), math.radians(track.elevation or 0)
+                tally.level += cmath.rect(track.confidence * math.cos(rise), turn)
+                tally.height += track.confidence * math.sin(rise)
             self._time = report.time
 
     def sightings(self) -> list[Sighting]:
         sightings = []
         for number, tally in sorted(self._tallies.items()):
-            azimuth, elevation = to_angles(tally.total)
+            azimuth, elevation = to_angles((tally.level.real, tally.level.imag, tally.height))
             angles = azimuth, elevation if tally.has_elevation else None
             sightings.append(Sighting(number, *angles, tally.first, tally.last, tally.seconds))
         return sightings

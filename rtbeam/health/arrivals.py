@@ -4,7 +4,8 @@ import numpy as np
 from scipy import fft
 
 from rtbeam.axes import Audio, Real
-from rtbeam.locate.phat import HIGH_HZ, LOW_HZ, RISE, STEADY_VOTE, TINY
+from rtbeam.locate.phat import HIGH_HZ, LOW_HZ, RISE, STEADY_VOTE
+from rtbeam.packs import TINY
 from rtbeam.stft import Analysis, Framing
 
 LAGS_A_SECOND = 128_000

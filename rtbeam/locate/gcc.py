@@ -3,7 +3,7 @@
 import numpy as np
 
 from rtbeam.axes import Direction, Indices, Real
-from rtbeam.jit import kernel
+from rtbeam.jit import inlined, kernel
 
 LAGS_PER_PERIOD = 8  # of the highest frequency; enough to interpolate between them
 
@@ -40,7 +40,7 @@ class SteeredPower:
         return np.array(_climb(self._correlations, self._baselines, direction, stride))
 
 
-@kernel
+@inlined
 def _correlate(cross: Real, basis: Real, reach: Indices, correlations: Real) -> None:
     """Fill (pair, lag), zero lag in the middle. `basis` is (2, lag, bin): cosines and sines."""
     middle = correlations.shape[1] // 2

@@ -9,9 +9,10 @@ from rtbeam import acoustics
 from rtbeam.array import MicArray
 from rtbeam.axes import Real, Spectra
 from rtbeam.locate.grid import Grid
-from rtbeam.locate.phat import LOW_HZ, RISE, STEADY_VOTE, TINY
+from rtbeam.locate.phat import LOW_HZ, RISE, STEADY_VOTE
 from rtbeam.locate.scan import Scan
 from rtbeam.locate.universal.layout import BANDS, lay_out
+from rtbeam.packs import TINY
 from rtbeam.stft import Framing
 
 MEMORY = 0.8  # what one step keeps of the last: about 180 ms

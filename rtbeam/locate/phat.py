@@ -8,6 +8,7 @@ import numpy as np
 from rtbeam.array import MicArray
 from rtbeam.axes import Indices, Real, Spectra
 from rtbeam.jit import kernel
+from rtbeam.packs import TINY
 from rtbeam.stft import Framing
 
 LOW_HZ, HIGH_HZ = 300.0, 7500.0
@@ -19,7 +20,6 @@ RISE, STEADY_VOTE, RECENT_PER_FRAME = 2.0, 0.05, 0.2
 # The window leaks the loudest bin, be it hum or an offset, into the rest with the wrong phase. A
 # bin n away counts only if it is over (NEAR_LEAKAGE / (n + 1)^4 + FAR_LEAKAGE) of that power.
 NEAR_LEAKAGE, FAR_LEAKAGE = 10.0, 1e-6
-TINY = 1e-30  # keeps sums away from zero and from slow denormal numbers
 
 
 def choose_pairs(array: MicArray, most: int) -> Indices:

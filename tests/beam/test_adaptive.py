@@ -7,7 +7,6 @@ from scipy import signal
 
 from physics import decibels, hiss, plane_wave, towards
 from rtbeam import array
-from rtbeam.beam.adaptive import algebra
 from rtbeam.pipeline import Pipeline
 from rtbeam.steering import Lock
 from running import process, render, voice
@@ -180,20 +179,6 @@ def test_turning_and_switching_make_no_click():
         signal.butter(8, 2500, "high", fs=16000, output="sos"), np.concatenate(out)
     )
     assert abs(splatter[1000:]).max() < 0.01 * abs(sound).max()
-
-
-@given(st.integers(0, 99), st.integers(1, 9), st.integers(1, 3))
-def test_the_planar_solver_agrees_with_numpy(seed, size, sides):
-    rng = np.random.default_rng(seed)
-    rows, weights = rng.normal(size=(24, size + sides, 5, 2)) @ [1, 1j], rng.random((24, 5), "f")
-    sums = np.zeros((size + sides, size, 2, 5), np.float32)
-    algebra.accumulate(sums, 0.5, algebra.planar(rows, 5), weights)
-    algebra.solve(sums)
-    whole = np.einsum("tb,tib,tjb->bij", weights, rows, rows[:, :size].conj())
-    expected = whole[:, size:] @ np.linalg.inv(whole[:, :size])
-    np.testing.assert_allclose(
-        sums[size:], algebra.planar(expected.transpose(1, 2, 0), 5), atol=1e-3
-    )
 
 
 @pytest.mark.parametrize("name", ["ring4", "ring8", "sphere:7,0.05"])

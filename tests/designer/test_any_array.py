@@ -11,8 +11,8 @@ from rtbeam import array
 from rtbeam.beam.adaptive.listener import TrainedListener
 from rtbeam.beam.adaptive.signs import BANDS, SIGNS
 from rtbeam.locate.universal import localiser
-from rtbeam.locate.universal.cells import CUES
 from rtbeam.locate.universal.clues import CLUES, FRESH
+from rtbeam.locate.universal.cues import CUES
 from rtbeam.locate.universal.slots import SLOTS
 from rtbeam.networks import Network
 from rtbeam_designer.listener import job as listener_job

@@ -7,13 +7,14 @@ import numpy as np
 
 from rtbeam.acoustics import SPEED_OF_SOUND
 from rtbeam.array import MicArray
-from rtbeam.axes import Real, Spectrum
+from rtbeam.axes import Complex, Real, Spectrum
 from rtbeam.beam.adaptive.beam import Adaptation, Ground, Listener
 from rtbeam.beam.adaptive.dereverb import BINS, BLOCK, Dereverberator
 from rtbeam.beam.adaptive.listener import TrainedListener
 from rtbeam.beam.adaptive.signs import BANDS, EDGES
 from rtbeam.beam.steered import SteeredBeam
 from rtbeam.directions import degrees_between, unit
+from rtbeam.packs import unpack
 from rtbeam.stft import Analysis
 from rtbeam_designer.examples import Table
 from rtbeam_designer.localisers.corpus import Corpus
@@ -32,18 +33,16 @@ RESTEER_DEGREES = 3.0
 class _Watched(Adaptation):
     def __init__(self, fixed: SteeredBeam, ground: Ground) -> None:
         super().__init__(fixed, ground)
-        self.seen: list[tuple[Spectrum, Real, Real]] = []
+        self.seen: list[tuple[Spectrum, Complex, Real]] = []
 
     def observe(self, fixed: Spectrum, adapted: Real, found: Real) -> None:
-        self.seen.append(
-            (fixed[:, :BINS].copy(), adapted[:, 0] + 1j * adapted[:, 1], found.swapaxes(0, 1))
-        )
+        self.seen.append((fixed[:, :BINS].copy(), unpack(adapted), found.swapaxes(0, 1)))
 
 
 def deaf(signs: Real, memory: Real | None) -> tuple[Real, Real]:
     """Stand in for the first listener: take what rises over its recent level for the target."""
     ones = np.ones_like(signs[0])
-    return np.array([ones, ones, signs[8] / (signs[8] + 2)]), ones
+    return np.array([ones, ones, 1 / (1 + 2 * np.exp(-signs[8]))]), ones
 
 
 def _stage(rng: np.random.Generator, corpus: Corpus, array: MicArray) -> Stage:
@@ -72,7 +71,7 @@ def _stage(rng: np.random.Generator, corpus: Corpus, array: MicArray) -> Stage:
 def listener_examples(
     corpus: Corpus, earlier: Path | None, seed: int, first: int, count: int
 ) -> list[Table]:
-    """Return the logs of the signs and the truth, both (scene, frame, row, band).
+    """Return the signs and the truth, both (scene, frame, row, band).
 
     The beam learns by the advice of the `earlier` listener, if there is one yet.
     """
@@ -109,7 +108,7 @@ def listener_examples(
             watched.apply(dry(heard[start : start + BLOCK]))
             targets.append(fixed.apply(wanted[start : start + BLOCK])[:, :BINS])
         *beams, signs = map(np.concatenate, zip(*watched.seen, strict=True))
-        inputs.append(np.log(signs).astype(np.float16))
+        inputs.append(signs.astype(np.float16))
         truths.append(_truth(np.concatenate(targets), *beams).astype(np.float16))
     return [[np.array(inputs), np.array(truths)]]
 

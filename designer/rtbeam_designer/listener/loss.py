@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from rtbeam.beam.adaptive.beam import BLEND, GAIN, MASK
+from rtbeam.beam.adaptive.frames import BLEND, GAIN, MASK
 from rtbeam.beam.adaptive.signs import EDGES
 from rtbeam_designer.listener.network import advice
 from rtbeam_designer.localisers.examples import FRAMING

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from rtbeam.beam.adaptive.beam import ADVICE
+from rtbeam.beam.adaptive.frames import ADVICE
 from rtbeam.beam.adaptive.signs import BANDS, SIGNS
 from rtbeam_designer.graphs import Recurrent
 
@@ -43,7 +43,7 @@ class ListenerNetwork(nn.Module):
 
     def forward(self, signs: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         """Be the runtime's `Listener`."""
-        logits, memory = self.logits(signs.log().unsqueeze(2), memory)
+        logits, memory = self.logits(signs.unsqueeze(2), memory)
         return advice(logits).squeeze(2), memory
 
 

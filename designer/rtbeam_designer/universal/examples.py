@@ -10,8 +10,9 @@ from rtbeam.array import MicArray
 from rtbeam.axes import Audio, Real
 from rtbeam.locate import mlp
 from rtbeam.locate.grid import Grid
-from rtbeam.locate.universal.cells import CUES, Cells
+from rtbeam.locate.universal.cells import Cells
 from rtbeam.locate.universal.clues import STANDING
+from rtbeam.locate.universal.cues import CUES
 from rtbeam.locate.universal.fit import fit_wave, workspace
 from rtbeam.locate.universal.layout import BANDS, Layout, lay_out
 from rtbeam.locate.universal.localiser import Witness

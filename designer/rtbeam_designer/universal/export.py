@@ -3,8 +3,8 @@
 import torch
 from onnx import TensorProto, compose, helper
 
-from rtbeam.locate.universal.cells import CUES
 from rtbeam.locate.universal.clues import CLUES
+from rtbeam.locate.universal.cues import CUES
 from rtbeam.locate.universal.localiser import KEY, Description
 from rtbeam.locate.universal.slots import SLOTS
 from rtbeam_designer.graphs import described, graph_of

@@ -5,8 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from rtbeam.locate import mlp
-from rtbeam.locate.universal.cells import CUES
 from rtbeam.locate.universal.clues import CLUES, FRESH
+from rtbeam.locate.universal.cues import CUES
 from rtbeam.locate.universal.localiser import RISE, VERDICTS
 from rtbeam_designer.graphs import Recurrent
 from rtbeam_designer.localisers.network import Mlp

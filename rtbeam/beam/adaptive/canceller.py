@@ -8,21 +8,12 @@ steering vector, and is learnt where the network hears the target.
 
 from typing import NamedTuple
 
-import numpy as np
-from numpy import float32
-
 from rtbeam.axes import Real
-from rtbeam.beam.adaptive.algebra import (
-    SMALL,
-    TINY,
-    accumulate,
-    add_product,
-    copy,
-    mean_diagonal,
-    solve,
-)
-from rtbeam.beam.adaptive.dereverb import BINS, BLOCK
-from rtbeam.jit import kernel
+from rtbeam.beam.adaptive.algebra import accumulate, mean_diagonal, solve
+from rtbeam.beam.adaptive.dereverb import BINS, BLOCK, PACKS
+from rtbeam.jit import inlined, kernel
+from rtbeam.packs import SMALL, TINY, empty, norm, zeros
+from rtbeam.simd import WIDTH, Packs, complexes, conj, join, real, reals, sqrt
 
 MOST_MICS = 16
 # These were chosen on simulated rooms. What a block keeps of the last: about 2 s and 3 s.
@@ -33,7 +24,7 @@ FIRST_LOADING, DIFFUSE_LOADING, WHITE_LOADING = 1.2, 0.01, 0.001
 
 
 class Canceller(NamedTuple):
-    """Its arrays are planar, apart from the last three."""
+    """All but the last three are complex packs, with the pack as their first axis."""
 
     weights: Real
     transfer: Real
@@ -42,7 +33,7 @@ class Canceller(NamedTuple):
     target: Real
     """(mic + 1,): the covariance of x and y with y."""
     rows: Real
-    """(frame, mic + 1): x and y in every second frame of this block."""
+    """(mic + 1, frame): x and y in every second frame of this block."""
     powers: Real
     """(frame, 2, bin): in those frames, the output's power and the microphones' usual one."""
     masks: Real
@@ -51,89 +42,87 @@ class Canceller(NamedTuple):
 
     @classmethod
     def blank(cls, steering: Real) -> "Canceller":
-        def zeros(*shape: int) -> Real:
-            return np.zeros((*shape, BINS), float32)
-
-        mics, half = len(steering), BLOCK // 2
-        sums = zeros(mics + 1, mics, 2), zeros(mics + 1, 2)
-        block = zeros(half, mics + 1, 2), zeros(half, 2), zeros(half)
-        return cls(zeros(mics, 2), steering.copy(), *sums, *block, zeros())
+        mics, half = steering.shape[1], BLOCK // 2
+        shapes = (mics,), (mics,), (mics + 1, mics), (mics + 1,), (mics + 1, half)
+        packed = (zeros((PACKS, *shape, 2, WIDTH)) for shape in shapes)
+        made = cls(*packed, *(zeros((*shape, BINS)) for shape in ((half, 2), (half,), ())))
+        made.transfer[:] = steering
+        return made
 
 
 @kernel
 def learn(state: Canceller, blocks: int, steering: Real, coherence: Real) -> None:
     """Take in the block that has just ended, the last of so many, and find new weights."""
-    _add_block(state)
-    mics, noise, target = len(steering), state.noise, state.target
-    system, level = np.empty((mics + 2, mics, 2, BINS), float32), mean_diagonal(noise)
-    copy(system[: mics + 1], noise)
-    diffuse = float32(DIFFUSE_LOADING + FIRST_LOADING / blocks)
-    for i in range(mics):
-        for j in range(i + 1):
-            white = float32((i == j) * (WHITE_LOADING + 0.03 * FIRST_LOADING / blocks))
-            for b in range(BINS):
-                system[i, j, 0, b] += (level[b] + float32(1e-3)) * (
-                    diffuse * coherence[i, j, b] + white
+    mics = steering.shape[1]
+    system, weighted = (
+        complexes(empty((mics + 2, mics, 2, WIDTH))),
+        complexes(empty(state.rows.shape[1:])),
+    )
+    diffuse = DIFFUSE_LOADING + FIRST_LOADING / blocks
+    white = WHITE_LOADING + 0.03 * FIRST_LOADING / blocks
+    powers, masks, among = reals(state.powers), reals(state.masks), reals(coherence)
+    noises, targets, rows = complexes(state.noise), complexes(state.target), complexes(state.rows)
+    waves, transfer, weights = (
+        complexes(steering),
+        complexes(state.transfer),
+        complexes(state.weights),
+    )
+    for pack in range(PACKS):
+        noise, target = noises[pack], targets[pack]
+        _add_block(rows[pack], powers[:, :, pack], masks[:, pack], target, weighted)
+        accumulate(noise, NOISE_KEPT, rows[pack], weighted)
+        level, heard = mean_diagonal(noise) + 1e-3, real(target[mics]) + STEERING_WORTH
+        for i in range(mics):
+            for j in range(i + 1):
+                system[i, j] = noise[i, j] + level * (
+                    diffuse * among[i, j, pack] + white * (i == j)
                 )
-        for part in range(2):
-            sign, prior = float32(1 - 2 * part), float32(STEERING_WORTH)
-            for b in range(BINS):
-                value = (target[i, part, b] + prior * steering[i, part, b]) / (
-                    target[mics, 0, b] + prior
-                )
-                state.transfer[i, part, b], system[mics + 1, i, part, b] = value, sign * value
-    solve(system)
-    _constrain(system[mics], system[mics + 1], state.transfer, state.weights)
+            transfer[pack, i] = (target[i] + STEERING_WORTH * waves[pack, i]) / heard
+            system[mics, i], system[mics + 1, i] = noise[mics, i], conj(transfer[pack, i])
+        solve(system)
+        _constrain(system[mics], system[mics + 1], transfer[pack], weights[pack])
 
 
-@kernel
-def _add_block(state: Canceller) -> None:
-    """A frame counts by its amplitude and not its power, so that no loud one rules the sums."""
-    rows, target = state.rows, state.target.reshape(-1)
-    counts, scaled = np.empty((len(rows), BINS), float32), np.empty((2, BINS), float32)
-    unit = np.empty(BINS, float32)
-    for index in range(len(target)):
-        target[index] = float32(TARGET_KEPT) * target[index] + float32(SMALL)
-    for frame in range(len(rows)):
-        beam, mask, (output, usual) = rows[frame, -1], state.masks[frame], state.powers[frame]
-        for b in range(BINS):
-            unit[b] = float32(1) / (usual[b] + float32(TINY))
-        for b in range(BINS):
-            loud = np.sqrt(output[b] * unit[b] + float32(0.01))
-            counts[frame, b] = (float32(1.03) - mask[b]) ** 2 / loud * unit[b]
-        for b in range(BINS):
-            loud = np.sqrt((beam[0, b] ** 2 + beam[1, b] ** 2) * unit[b] + float32(0.3))
-            count = mask[b] ** 3 / loud * unit[b]
-            scaled[0, b], scaled[1, b] = count * beam[0, b], count * beam[1, b]
-        for row in range(rows.shape[1]):
-            add_product(state.target[row], rows[frame, row], scaled, 1, -1)
-    accumulate(state.noise, NOISE_KEPT, rows, counts)
+@inlined
+def _add_block(rows: Packs, powers: Packs, masks: Packs, target: Packs, weighted: Packs) -> None:
+    """Add to the target's sums, and weight the rows for the noise's.
+
+    A frame counts by its amplitude and not its power, so that no loud one rules the sums.
+    """
+    for row in range(len(rows)):
+        target[row] = TARGET_KEPT * target[row] + join(SMALL, SMALL)
+    for frame in range(len(masks)):
+        beam, mask, unit = rows[-1, frame], masks[frame], 1 / max(powers[frame, 1], TINY)
+        as_noise = (1.03 - mask) * (1.03 - mask) / sqrt(powers[frame, 0] * unit + 0.01) * unit
+        as_target = conj(beam) * (mask * mask * mask / sqrt(norm(beam) * unit + 0.3) * unit)
+        for row in range(len(rows)):
+            weighted[row, frame] = as_noise * rows[row, frame]
+            target[row] += rows[row, frame] * as_target
 
 
-@kernel
-def _constrain(free: Real, towards: Real, transfer: Real, weights: Real) -> None:
+@inlined
+def _constrain(free: Packs, towards: Packs, transfer: Packs, weights: Packs) -> None:
     """Fill g = -p + q (p.a) / (q.a), where p is the best predictor of y, and q = a^H A^-1."""
-    leak, gain = np.zeros((2, BINS), float32), np.zeros((2, BINS), float32)
+    leak = gain = join(0, 0)
     for mic in range(len(weights)):
-        add_product(leak, free[mic], transfer[mic], 1, 1)
-        add_product(gain, towards[mic], transfer[mic], 1, 1)
-    for part in range(2):
-        for b in range(BINS):
-            leak[part, b] /= gain[0, b] + float32(SMALL)
+        leak += free[mic] * transfer[mic]
+        gain += towards[mic] * transfer[mic]
+    leak /= real(gain) + SMALL
     for mic in range(len(weights)):
-        for part in range(2):
-            for b in range(BINS):
-                weights[mic, part, b] = -free[mic, part, b]
-        add_product(weights[mic], towards[mic], leak, 1, 1)
+        weights[mic] = towards[mic] * leak - free[mic]
 
 
 @kernel
-def turn(state: Canceller, old: Real, new: Real) -> None:
+def turn(target: Real, transfer: Real, old: Real, new: Real) -> None:
     """Move what was learnt of the target along with its steering vector."""
-    for mic in range(len(old)):
-        change = np.zeros((2, BINS), float32)
-        add_product(change, new[mic], old[mic], 1, -1)
-        for vector in (state.target[mic], state.transfer[mic]):
-            before = vector.copy()
-            vector[:] = 0
-            add_product(vector, before, change, 1, 1)
+    sums, learnt, before, after = (
+        complexes(target),
+        complexes(transfer),
+        complexes(old),
+        complexes(new),
+    )
+    for pack in range(PACKS):
+        for mic in range(before.shape[1]):
+            change = after[pack, mic] * conj(before[pack, mic])
+            sums[pack, mic] *= change
+            learnt[pack, mic] *= change

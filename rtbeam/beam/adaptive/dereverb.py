@@ -10,28 +10,21 @@ from numpy import float32
 
 from rtbeam.array import MicArray
 from rtbeam.axes import Indices, Real, Spectra
-from rtbeam.beam.adaptive.algebra import (
-    TINY,
-    accumulate,
-    add_power,
-    add_product,
-    copy,
-    mean_diagonal,
-    solve,
-    split,
-)
+from rtbeam.beam.adaptive.algebra import accumulate, mean_diagonal, solve
 from rtbeam.beam.adaptive.leveller import Leveller
 from rtbeam.jit import inlined, kernel
+from rtbeam.packs import TINY, empty, norm, one_back, one_on, read, widened, zeros
+from rtbeam.simd import WIDTH, Pack, Packs, complexes, every, join, reals
 
 BINS = 256  # that adapt: up to 8 kHz
-DRIED_BINS = 128  # above 4 kHz there is little reverberation to gain from
-BLOCK = (
-    20  # frames between new weights. Frames overlap, so every second one is enough to learn from.
-)
+PACKS = BINS // WIDTH
+DRIED_PACKS = 128 // WIDTH  # above 4 kHz there is little reverberation to gain from
+# Frames between new weights. Frames overlap, so every second one is enough to learn from.
+BLOCK = 20
 DELAYS = 3, 5, 7, 9  # in frames; what comes sooner is part of the voice
 MOST_MICS = 4  # whose past predicts
 KEPT, LOADING, FIRST_LOADING = 0.98, 1e-3, 0.15  # per block; the last fades with their count
-PAST = max(DELAYS)
+PAST, LAGS = max(DELAYS), len(DELAYS)
 
 
 class Dried(NamedTuple):
@@ -40,7 +33,7 @@ class Dried(NamedTuple):
     spectra: Spectra
     """As they came, but at even gains."""
     planar: Real
-    """(frame, mic, 2, bin), dried."""
+    """Complex packs (frame, pack, mic), dried."""
     power: Real
     """(frame, 2, bin): the mean over the microphones, as they came and dried."""
 
@@ -48,102 +41,123 @@ class Dried(NamedTuple):
 class Dereverberator:
     def __init__(self, array: MicArray) -> None:
         self._sources, mics = array.far_apart(MOST_MICS), len(array)
-        taps = len(DELAYS) * len(self._sources)
-        self._past = np.zeros((PAST + BLOCK, mics, 2, DRIED_BINS), float32)
-        self._weights = np.zeros((BLOCK // 2 + 1, DRIED_BINS), float32)  # and the usual power
-        self._sums = np.zeros((taps + mics, taps, 2, DRIED_BINS), float32)
-        self._filters = np.zeros((mics, taps, 2, DRIED_BINS), float32)
+        taps = LAGS * len(self._sources)
+        self._past = zeros((DRIED_PACKS, mics, PAST + BLOCK, 2, WIDTH))
+        self._weights = zeros((BLOCK // 2 + 1, DRIED_PACKS * WIDTH))  # and the usual power
+        self._sums = zeros((DRIED_PACKS, taps + mics, taps, 2, WIDTH))
+        self._filters = zeros((DRIED_PACKS, mics, taps, 2, WIDTH))
         self._level, self._frames = Leveller(mics), 0
 
     def __call__(self, spectra: Spectra) -> Dried:
         state = self._past, self._weights, self._sums, self._filters
         spectra = self._level(spectra)
-        planar, power = _dry(spectra, self._frames, self._sources, *state)
+        woven = widened(spectra, BINS).view(float32)
+        planar, power = _dry(woven, self._frames, self._sources, *state)
         self._frames += len(spectra)
         return Dried(spectra, planar, power)
 
 
 @kernel
 def _dry(
-    spectra: Spectra,
-    done: int,
-    sources: Indices,
-    past: Real,
-    weights: Real,
-    sums: Real,
-    filters: Real,
+    woven: Real, done: int, sources: Indices, past: Real, weights: Real, sums: Real, filters: Real
 ) -> tuple[Real, Real]:
-    frames, mics, bins = len(spectra), spectra.shape[1], min(spectra.shape[2], BINS)
-    dried, power = np.zeros((frames, mics, 2, BINS), float32), np.zeros((frames, 2, BINS), float32)
-    echo = np.empty((2, DRIED_BINS), float32)
-    for frame in range(frames):
-        blocks, place = divmod(done + frame, BLOCK)
-        for mic in range(mics):
-            now = dried[frame, mic]
-            split(spectra[frame, mic], bins, now)
-            add_power(power[frame, 0], now, 1 / mics)
-            echo[:] = 0
-            for tap in range(filters.shape[1]):
-                delay, source = DELAYS[tap // len(sources)], sources[tap % len(sources)]
-                add_product(echo, filters[mic, tap], past[PAST + place - delay, source], 1, 1)
-            for part in range(2):
-                for b in range(DRIED_BINS):
-                    past[PAST + place, mic, part, b] = now[part, b]
-                    now[part, b] -= echo[part, b]
-            add_power(power[frame, 1], now, 1 / mics)
-        if place % 2:
-            _weigh(power[frame, 0], weights[-1], weights[place // 2])
-        if place == BLOCK - 1:
-            _learn(blocks, sources, past, weights[:-1], sums, filters)
-    return dried, power
+    frames, mics = woven.shape[:2]
+    planar, power = empty((frames, PACKS, mics, 2, WIDTH)), empty((frames, 2, BINS))
+    dried, powers, start = complexes(planar), reals(power), 0
+    _split(reals(woven), dried, powers)
+    while start < frames:
+        blocks, place = divmod(done + start, BLOCK)
+        end = min(frames, start + BLOCK - place)
+        for pack in range(DRIED_PACKS):
+            history, taps = complexes(past[pack]), complexes(filters[pack])
+            for frame in range(start, end):
+                now = PAST + place + frame - start
+                powers[frame, 1, pack] = _predict(dried[frame, pack], history, now, sources, taps)
+        for frame in range(start + 1 - place % 2, end, 2):
+            _weigh(powers[frame, 0], reals(weights), (place + frame - start) // 2)
+        if place + end - start == BLOCK:
+            _learn(blocks, sources, past, weights, sums, filters)
+        start = end
+    return planar, power
 
 
 @inlined
-def _weigh(power: Real, usual: Real, weights: Real) -> None:
+def _split(woven: Packs, dried: Packs, powers: Packs) -> None:
+    for frame in range(len(dried)):
+        for pack in range(PACKS):
+            power = every(0)
+            for mic in range(dried.shape[2]):
+                dried[frame, pack, mic] = x = read(woven[frame, mic], pack)
+                power += norm(x)
+            powers[frame, 0, pack] = powers[frame, 1, pack] = power / dried.shape[2]
+
+
+@inlined
+def _predict(x: Packs, past: Packs, now: int, sources: Indices, filters: Packs) -> Pack:
+    """Keep the microphones' values, take their echoes from them, and return the power left."""
+    power = every(0)
+    for mic in range(len(x)):
+        past[mic, now] = left = x[mic]
+        for index in range(len(sources)):
+            source, echo = np.uint64(sources[index]), join(0, 0)
+            for lag in range(LAGS):
+                tap, then = np.uint64(LAGS * index + lag), np.uint64(now - DELAYS[lag])
+                echo += filters[mic, tap] * past[source, then]
+            left -= echo
+        x[mic] = left
+        power += norm(left)
+    return power / len(x)
+
+
+@inlined
+def _weigh(power: Packs, weights: Packs, row: int) -> None:
     """Quiet moments count most: in them a room rings on with nothing new."""
-    for b in range(DRIED_BINS):
-        usual[b] += float32(0.02) * (power[b] + float32(TINY) - usual[b])
-        weights[b] = (
-            float32(1e-3) * usual[b] + float32(0.6) * power[b] + float32(0.2) * power[b + 1]
-        )
-    for b in range(DRIED_BINS - 1):
-        weights[b + 1] += float32(0.2) * power[b]
-    for b in range(DRIED_BINS):
-        weights[b] = float32(1) / (weights[b] + float32(TINY))
+    below = every(0)
+    for pack in range(DRIED_PACKS):
+        own = power[pack]
+        weights[-1, pack] += 0.02 * (own + TINY - weights[-1, pack])
+        near = 0.6 * own + 0.2 * (one_on(own, power[pack + 1]) + one_back(below, own))
+        weights[row, pack], below = 1 / (max(1e-3 * weights[-1, pack] + near, TINY)), own
 
 
 @kernel
 def _learn(
     blocks: int, sources: Indices, past: Real, weights: Real, sums: Real, filters: Real
 ) -> None:
-    taps = sums.shape[1]
-    rows = np.empty((BLOCK // 2, len(sums), 2, DRIED_BINS), float32)
-    for frame in range(BLOCK // 2):
-        for row in range(len(sums)):
-            delay, mic = 0, row - taps
-            if row < taps:
-                delay, mic = DELAYS[row // len(sources)], sources[row % len(sources)]
-            copy(rows[frame, row], past[PAST + 2 * frame + 1 - delay, mic])
-    copy(past[:PAST], past[BLOCK:])
-    _limit(weights, rows, len(sources))
-    accumulate(sums, KEPT, rows, weights)
-    if blocks % 2 and blocks > 6:
-        return  # a room changes slowly
-    system, level = sums.copy(), mean_diagonal(sums)
-    loading = float32(LOADING + FIRST_LOADING / (blocks + 1))
-    for tap in range(taps):
-        for b in range(DRIED_BINS):
-            system[tap, tap, 0, b] += loading * level[b] + float32(1e-3)
-    solve(system)
-    copy(filters, system[taps:])
+    size, taps = sums.shape[1:3]
+    rows, weighted = complexes(empty((2, size, BLOCK // 2, 2, WIDTH)))
+    system, loading = complexes(empty(sums.shape[1:])), LOADING + FIRST_LOADING / (blocks + 1)
+    for pack in range(DRIED_PACKS):
+        own, learnt = complexes(sums[pack]), complexes(filters[pack])
+        _gather(complexes(past[pack]), sources, reals(weights)[:, pack], rows, weighted)
+        accumulate(own, KEPT, rows, weighted)
+        if blocks % 2 and blocks > 6:
+            continue  # a room changes slowly
+        level = mean_diagonal(own)
+        for i in range(size):
+            for j in range(min(i + 1, taps)):
+                system[i, j] = own[i, j] + (loading * level + 1e-3) * int(i == j)
+        solve(system)
+        for mic in range(size - taps):
+            for tap in range(taps):
+                learnt[mic, tap] = system[taps + mic, tap]
 
 
 @inlined
-def _limit(weights: Real, rows: Real, sources: int) -> None:
-    """Where a sound is cut off dead, one frame must not outweigh all that was learnt."""
-    for frame in range(len(weights)):
-        for tap in range(len(DELAYS)):
-            values = rows[frame, tap * sources]
-            for b in range(DRIED_BINS):
-                power = values[0, b] ** 2 + values[1, b] ** 2
-                weights[frame, b] /= max(float32(1), float32(1e-2) * power * weights[frame, b])
+def _gather(past: Packs, sources: Indices, weights: Packs, rows: Packs, weighted: Packs) -> None:
+    """Fill (tap and mic, frame) from every second frame of the block, and move the past on."""
+    taps = LAGS * len(sources)
+    for frame in range(BLOCK // 2):
+        now, weight = PAST + 2 * frame + 1, weights[frame]
+        for index in range(len(sources)):
+            for lag in range(LAGS):
+                rows[LAGS * index + lag, frame] = past[sources[index], now - DELAYS[lag]]
+        for mic in range(len(past)):
+            rows[taps + mic, frame] = past[mic, now]
+        for lag in range(LAGS):  # where a sound is cut off dead, one frame must not outweigh all
+            weight = min(weight, 100 / max(norm(rows[lag, frame]), TINY))
+        for row in range(len(rows)):
+            weighted[row, frame] = weight * rows[row, frame]
+    for mic in range(len(past)):
+        for frame in range(PAST):
+            past[mic, frame] = past[mic, BLOCK + frame]

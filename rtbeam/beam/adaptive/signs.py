@@ -1,17 +1,22 @@
-"""What the network is told of each band of each frame: ratios of powers, so no level matters."""
+"""What the network is told of each band of each frame: log ratios, so that no level matters."""
 
 import numpy as np
-from numpy import float32
 
 from rtbeam.axes import Real
-from rtbeam.beam.adaptive.algebra import TINY
-from rtbeam.beam.adaptive.dereverb import BLOCK
-from rtbeam.jit import inlined, kernel
+from rtbeam.beam.adaptive.dereverb import BINS, BLOCK
+from rtbeam.jit import inlined
+from rtbeam.packs import TINY, log
+from rtbeam.simd import WIDTH, Pack, Packs, exceeds, reals, total
 
 BANDS, SINGLES = 64, 39  # the bands up to 1.2 kHz are single bins, which part a voice's harmonics
 EDGES = np.r_[:SINGLES, 39:49:2, 49, 52, 55, 59, 63, 67, 72, 78, 85, 92, 100, 109, 119, 130, 142]
 EDGES = np.r_[EDGES, 157, 172, 190, 209, 231, 256]
 BAND_OF_BIN = np.repeat(np.arange(BANDS), np.diff(EDGES))
+BAND_PACKS = BANDS // WIDTH
+BIN_SHARE = (1 / np.diff(EDGES)).astype(np.float32)
+SHARES = np.diag(BIN_SHARE)[BAND_OF_BIN]
+"""(bin, band): what a bin counts in the mean of a band."""
+_LANES = SHARES.reshape(BINS, -1, WIDTH).sum(axis=1)  # a bin counts in one pack only
 
 # The powers: of the adaptive beam, the fixed beam and their difference; of the microphones as they
 # came and dried; and of what is left of those without the look direction's wave, or the target's.
@@ -25,88 +30,90 @@ SIGNS = 13  # of which the last two say what a diffuse field would give
 
 
 @inlined
-def pool(power: Real, bands: Real) -> None:
-    """Fill (row, band) with the mean of each band's bins, from (row, bin)."""
-    for row in range(len(power)):
-        for band in range(SINGLES):
-            bands[row, band] = power[row, band] + float32(TINY)
-        for band in range(SINGLES, BANDS):
-            total = float32(TINY)
-            for b in range(EDGES[band], EDGES[band + 1]):
-                total += power[row, np.uint64(b)]
-            bands[row, band] = total / float32(EDGES[band + 1] - EDGES[band])
+def pool(power: Real, bands: Packs) -> None:
+    """Fill (row, pack) with the mean of each band's bins, from (row, bin)."""
+    shares, packed = reals(_LANES), reals(power)
+    for pack in range(SINGLES // WIDTH):
+        for row in range(POWERS):
+            bands[row, pack] = packed[row, pack] + TINY
+    for pack in range(SINGLES // WIDTH, BAND_PACKS):
+        a = b = c = d = e = f = g = TINY * reals(BIN_SHARE)[pack]  # one for each of the POWERS
+        for n in range(np.uint64(EDGES[WIDTH * pack]), np.uint64(EDGES[WIDTH * pack + WIDTH])):
+            share, x = shares[n, 0], power[:, n]
+            a, b, c, d = a + share * x[0], b + share * x[1], c + share * x[2], d + share * x[3]
+            e, f, g = e + share * x[4], f + share * x[5], g + share * x[6]
+        for row, mean in enumerate((a, b, c, d, e, f, g)):
+            bands[row, pack] = mean
 
 
 @inlined
 def spread(bands: Real, bins: Real) -> None:
     """Give each bin its band's value."""
-    for b in range(len(bins)):
+    for b in range(BINS):
         bins[b] = bands[np.uint64(BAND_OF_BIN[b])]
 
 
 @inlined
-def _ratio(above: Real, below: Real, ratio: Real) -> None:
-    """Fill from 1e-7 to 1e4. The limit comes before the division, which could overflow."""
-    for band in range(BANDS):
-        least = max(float32(1e-4) * above[band], float32(TINY))
-        ratio[band] = max(above[band] / max(below[band], least), float32(1e-7))
-
-
-@kernel
-def describe(bands: Real, age: int, diffuse: Real, means: Real, signs: Real) -> None:
-    """Fill `signs` (sign, band) from the powers (power, band), and update the means."""
-    adapted, dried, level = bands[ADAPTED], bands[DRIED], means[LEVEL]
-    level[:] = level[0] + (bands[FIXED].mean() - level[0]) / float32(min(age + 1, 250))
-    _ratio(adapted, level, signs[0])
-    _ratio(adapted, bands[FIXED], signs[1])
-    _ratio(bands[FIXED], bands[RAW], signs[2])
-    _ratio(bands[ASIDE], dried, signs[3])
-    _ratio(bands[UNLIKE], dried, signs[4])
-    _ratio(dried, bands[RAW], signs[5])
-    _ratio(bands[CHANGE], bands[FIXED], signs[6])
-    _ratio(adapted, means[NOISE] if age >= BLOCK else adapted, signs[7])
-    for mean, power in (
-        (RECENT, ADAPTED),
-        (RECENT_DRIED, DRIED),
-        (RECENT_ASIDE, ASIDE),
-        (RECENT_UNLIKE, UNLIKE),
-    ):
-        for band in range(BANDS):
-            means[mean, band] += float32(0.2) * (bands[power, band] - means[mean, band])
-    _ratio(adapted, means[RECENT], signs[8])
-    _ratio(means[RECENT_ASIDE], means[RECENT_DRIED], signs[9])
-    _ratio(means[RECENT_UNLIKE], means[RECENT_DRIED], signs[10])
-    for row in range(2):
-        for band in range(BANDS):
-            signs[11 + row, band] = diffuse[row, band]
+def _ratio(above: Pack, below: Pack) -> Pack:
+    """Return the logarithm of 1e-7 to 1e4. The limit comes before the division could overflow."""
+    return log(max(above / max(below, max(1e-4 * above, TINY)), 1e-7))
 
 
 @inlined
-def note_noise(adapted: Real, masks: Real, means: Real) -> None:
-    """Take a frame's power and the target's share of it, both (band,)."""
-    for band in range(BANDS):
-        weight = (float32(1.02) - masks[band]) ** 2
-        means[NOISE_SUM, band] = float32(0.99) * means[NOISE_SUM, band] + weight * adapted[band]
-        means[NOISE_COUNT, band] = float32(0.99) * means[NOISE_COUNT, band] + weight
+def describe(bands: Packs, age: int, diffuse: Packs, means: Packs, signs: Packs) -> None:
+    """Fill `signs` (sign, pack) from the powers (power, pack), and update the means."""
+    loudness = 0.0
+    for pack in range(BAND_PACKS):
+        loudness += total(bands[FIXED, pack]) / BANDS
+    for pack in range(BAND_PACKS):
+        power, mean = bands[:, pack], means[:, pack]
+        adapted, dried = power[ADAPTED], power[DRIED]
+        mean[LEVEL] += (loudness - mean[LEVEL]) / min(age + 1, 250)
+        mean[RECENT] += 0.2 * (adapted - mean[RECENT])
+        mean[RECENT_DRIED] += 0.2 * (dried - mean[RECENT_DRIED])
+        mean[RECENT_ASIDE] += 0.2 * (power[ASIDE] - mean[RECENT_ASIDE])
+        mean[RECENT_UNLIKE] += 0.2 * (power[UNLIKE] - mean[RECENT_UNLIKE])
+        signs[0, pack] = _ratio(adapted, mean[LEVEL])
+        signs[1, pack] = _ratio(adapted, power[FIXED])
+        signs[2, pack] = _ratio(power[FIXED], power[RAW])
+        signs[3, pack] = _ratio(power[ASIDE], dried)
+        signs[4, pack] = _ratio(power[UNLIKE], dried)
+        signs[5, pack] = _ratio(dried, power[RAW])
+        signs[6, pack] = _ratio(power[CHANGE], power[FIXED])
+        signs[7, pack] = _ratio(adapted, mean[NOISE] if age >= BLOCK else adapted)
+        signs[8, pack] = _ratio(adapted, mean[RECENT])
+        signs[9, pack] = _ratio(mean[RECENT_ASIDE], mean[RECENT_DRIED])
+        signs[10, pack] = _ratio(mean[RECENT_UNLIKE], mean[RECENT_DRIED])
+        signs[11, pack], signs[12, pack] = diffuse[0, pack], diffuse[1, pack]
 
 
 @inlined
-def spare_tones(signs: Real, means: Real, advice: Real) -> None:
+def note_noise(adapted: Packs, masks: Packs, means: Packs) -> None:
+    """Take a frame's power and the target's share of it."""
+    for pack in range(BAND_PACKS):
+        weight = (1.02 - masks[pack]) * (1.02 - masks[pack])
+        means[NOISE_SUM, pack] = 0.99 * means[NOISE_SUM, pack] + weight * adapted[pack]
+        means[NOISE_COUNT, pack] = 0.99 * means[NOISE_COUNT, pack] + weight
+
+
+@inlined
+def spare_tones(signs: Packs, means: Packs, advice: Packs) -> None:
     """Change a frame's gain and blend so that a tone from the look direction is kept.
 
     Dereverberation removes any steady tone, and the network takes most for hum. So where that has
     removed nearly all, and the fixed beam passes it unchanged, the output is the fixed beam.
     """
-    for band in range(BANDS):
-        tonal = signs[5, band] < float32(0.25) and abs(signs[2, band] - float32(1)) < float32(0.25)
-        means[TONAL, band] += float32(0.05) * (float32(tonal) + float32(1e-9) - means[TONAL, band])
-        kept = min(max(float32(3) * means[TONAL, band] - float32(1.5), float32(0)), float32(1))
-        advice[0, band] += kept * (float32(1) - advice[0, band])
-        advice[1, band] -= kept * advice[1, band]
+    for pack in range(BAND_PACKS):
+        passed = exceeds(signs[2, pack], np.log(0.75)) * exceeds(np.log(1.25), signs[2, pack])
+        tonal = passed * exceeds(np.log(0.25), signs[5, pack])
+        means[TONAL, pack] += 0.05 * (max(tonal, 1e-9) - means[TONAL, pack])
+        kept = min(max(3 * means[TONAL, pack] - 1.5, 0), 1)
+        advice[0, pack] += kept * (1 - advice[0, pack])
+        advice[1, pack] -= kept * advice[1, pack]
 
 
-@kernel
-def end_block(means: Real) -> None:
+@inlined
+def end_block(means: Packs) -> None:
     """The network's advice counts only now, so it can be asked for any number of frames at once."""
-    for band in range(BANDS):
-        means[NOISE, band] = means[NOISE_SUM, band] / means[NOISE_COUNT, band]
+    for pack in range(BAND_PACKS):
+        means[NOISE, pack] = means[NOISE_SUM, pack] / means[NOISE_COUNT, pack]

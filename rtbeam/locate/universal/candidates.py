@@ -10,15 +10,13 @@ import numpy as np
 from numpy import float32
 
 from rtbeam.axes import Real
-from rtbeam.jit import kernel
+from rtbeam.jit import inlined, kernel
 from rtbeam.locate.gcc import SteeredPower, Tables, steer_grid
 from rtbeam.locate.grid import Grid
-from rtbeam.locate.phat import TINY
-from rtbeam.locate.universal.cells import SMALL
 from rtbeam.locate.universal.clues import CLUES, describe
-from rtbeam.locate.universal.evidence import share_out, tally
-from rtbeam.locate.universal.fit import cancel_wave, fit_wave, workspace
-from rtbeam.locate.universal.layout import BANDS, Layout
+from rtbeam.locate.universal.evidence import add_up, runners_up, share_out, tally
+from rtbeam.locate.universal.fit import cancel_wave, fit_packs, workspace
+from rtbeam.locate.universal.layout import BANDS, PACKS, Layout
 from rtbeam.locate.universal.slots import (
     APART,
     SLOTS,
@@ -32,6 +30,8 @@ from rtbeam.locate.universal.slots import (
     set_ways,
     squared_gap,
 )
+from rtbeam.packs import SMALL, TINY, empty
+from rtbeam.simd import Packs, complexes, every, reals, total
 
 STEADY_WEIGHT = 0.3  # a steady source votes in every cell, and would drown a talker beside it
 CANCELLED, LEAST_CANCELLED = 3, 0.15  # how many candidates, down to what share of the best's worth
@@ -82,15 +82,18 @@ def _follow(
     layout, steps, frames, size = Layout(*fields), len(cells), cells.shape[1], maps.shape[1]
     clues, places = np.empty((steps, SLOTS, CLUES), float32), np.empty((steps, SLOTS, 3))
     loudness, spectra = np.empty((steps, SLOTS)), np.empty((steps, size), float32)
-    fits, work = np.empty((SLOTS, 3, frames, BANDS), float32), workspace(layout)
-    shares, vote = np.empty((SLOTS + 1, frames, BANDS), float32), np.empty_like(power[0])
-    cross, scanned = np.empty((2, layout.scanned, BANDS), float32), np.empty(size, float32)
+    fits, work = empty((SLOTS, 3, frames, BANDS)), workspace(layout)
+    shares, vote = empty((SLOTS + 1, frames, BANDS)), empty((frames, BANDS))
+    cross, scanned = empty((2, layout.scanned, BANDS)), empty((size,))
+    spare, sums = reals(empty((frames, BANDS))), empty((11, BANDS))
+    fitted, shared, cast = reals(fits), reals(shares), reals(vote)
     for step in range(steps):
+        changing, steady, cell = reals(votes[0, step]), reals(votes[1, step]), reals(cells[step])
         for frame in range(frames):
-            changing, steady = votes[0, step, frame], votes[1, step, frame]
-            for b in range(BANDS):
-                vote[frame, b] = changing[b] + float32(STEADY_WEIGHT) * steady[b]
-        scanned[:] = _pool(cells[step], vote, layout, cross)
+            for pack in range(PACKS):
+                cast[frame, pack] = changing[frame, pack] + STEADY_WEIGHT * steady[frame, pack]
+                spare[frame, pack] = cast[frame, pack]
+        scanned[:] = _pool(cell, spare, layout, reals(cross))
         steer_grid(cross, tables, scanned)
         levels[1] = SHOWN * levels[1] + vote.sum() + 1.0
         for point in range(size):
@@ -99,25 +102,32 @@ def _follow(
 
         for index in range(SLOTS):
             _fit(cells[step], layout, slots[index], fits[index], work)
-        share_out(fits, slots, shares)
-        _pool(cells[step], vote * shares[SLOTS], layout, cross)
+        share_out(fitted, slots, shared)
+        for frame in range(frames):
+            for pack in range(PACKS):
+                spare[frame, pack] = cast[frame, pack] * shared[SLOTS, frame, pack]
+        _pool(cell, spare, layout, reals(cross))
         _cancel_worthiest(cross, layout, slots, work)
         scanned[:] = 0
         steer_grid(cross, tables, scanned)
         new = _propose(scanned, maps, points, slots)
         if new >= 0:
             _fit(cells[step], layout, slots[new], fits[new], work)
-            share_out(fits, slots, shares)
+            share_out(fitted, slots, shared)
 
-        tally(fits, shares, vote, votes[1, step], power[step], layout.sharpness, slots)
-        for slot in slots:
-            if slot.age:
-                advance(slot, layout.rank, layout.axes[2, 2] ** 2 > 0.5)
+        runners_up(fitted, spare)
+        for index in range(SLOTS):
+            tally(
+                fitted[index], shared[index], spare, cast, steady, reals(power[step]), reals(sums)
+            )
+            add_up(sums, layout.sharpness, slots[index])
+            if slots[index].age:
+                advance(slots[index], layout.rank, layout.axes[2, 2] ** 2 > 0.5)
         correlate(slots)
         merge(slots)
-        total = power[step].sum() + TINY
-        levels[0] = max(PEAK_KEPT * levels[0], total)
-        describe(slots, vote, total, levels[0], layout, clues[step])
+        heard = power[step].sum() + TINY
+        levels[0] = max(PEAK_KEPT * levels[0], heard)
+        describe(slots, vote, heard, levels[0], layout, clues[step])
         for index in range(SLOTS):
             loudness[step, index] = slots[index].power
             for axis in range(3):
@@ -125,36 +135,42 @@ def _follow(
     return clues, places, loudness, spectra
 
 
-@kernel
-def _fit(cells: Real, layout: Layout, slot: Slot, fits: Real, work: Real) -> None:
+@inlined
+def _fit(cells: Real, layout: Layout, slot: Slot, fits: Real, work: tuple[Real, Real]) -> None:
     if slot.age:
         set_ways(slot, layout.rank, layout.spread)
-        fit_wave(cells, layout, slot.place, slot.ways, fits, work)
+        fit_packs(
+            reals(cells), layout, slot.place, slot.ways, reals(fits), complexes(work[0]), work[1]
+        )
     else:
         fits[:] = 0
 
 
-@kernel
-def _pool(cells: Real, votes: Real, layout: Layout, cross: Real) -> float:
-    """Sum the scanned pairs into `cross`, and return the trace: steered, they give vote * fit."""
-    pairs, trace = len(layout.pairs), float32(0)
-    cross[:] = 0
-    weight = np.empty(BANDS, float32)
+@inlined
+def _pool(cells: Packs, votes: Packs, layout: Layout, cross: Packs) -> float:
+    """Sum the scanned pairs into `cross`, and return the trace: steered, they give vote * fit.
+
+    The votes are used up.
+    """
+    pairs, trace = len(layout.pairs), every(0)
     for frame in range(len(cells)):
-        for b in range(BANDS):
-            weight[b] = votes[frame, b] / layout.modes[b]
-            trace += weight[b] * cells[frame, -1, b]
-            weight[b] *= float32(pairs / layout.scanned)
-        for part in range(2):
-            for pair in range(layout.scanned):
-                row, total = cells[frame, part * pairs + pair], cross[part, pair]
-                for b in range(BANDS):
-                    total[b] += weight[b] * row[b]
-    return float(trace)
+        for pack in range(PACKS):
+            weight = votes[frame, pack] / reals(layout.modes)[pack]
+            trace += weight * cells[frame, -1, pack]
+            votes[frame, pack] = weight * (pairs / layout.scanned)
+    for part in range(2):
+        for pair in range(layout.scanned):
+            row = np.uint64(part * pairs + pair)
+            for pack in range(PACKS):
+                summed = every(0)
+                for frame in range(len(cells)):
+                    summed += votes[frame, pack] * cells[frame, row, pack]
+                cross[part, pair, pack] = summed
+    return float(total(trace))
 
 
 @kernel
-def _cancel_worthiest(cross: Real, layout: Layout, slots: Slots, work: Real) -> None:
+def _cancel_worthiest(cross: Real, layout: Layout, slots: Slots, work: tuple[Real, Real]) -> None:
     """Without this, the flanks of a strong source would fill all the slots."""
     worths = np.empty(SLOTS)
     for index in range(SLOTS):
@@ -163,11 +179,11 @@ def _cancel_worthiest(cross: Real, layout: Layout, slots: Slots, work: Real) -> 
     for _ in range(CANCELLED):
         best = worths.argmax()
         if worths[best] > least:
-            cancel_wave(cross, layout, slots[best].place, work)
+            cancel_wave(reals(cross), layout, slots[best].place, complexes(work[0]))
         worths[best] = 0
 
 
-@kernel
+@inlined
 def _propose(scanned: Real, maps: Real, points: Real, slots: Slots) -> int:
     """Put the best direction that is not taken in the least worthy slot; return that, or -1."""
     weakest, least = 0, 1e30

@@ -3,10 +3,10 @@
 import numpy as np
 
 from rtbeam.axes import Real
-from rtbeam.jit import kernel
+from rtbeam.jit import inlined, kernel
 from rtbeam.locate.universal.evidence import GROUPS
 from rtbeam.locate.universal.layout import BANDS, Layout
-from rtbeam.locate.universal.slots import SLOTS, Slot, Slots, rise, squared_gap
+from rtbeam.locate.universal.slots import SLOTS, Slot, Slots, flat_length, rise, squared_gap
 
 CLUES = 76
 # Three of them: 1 where a slot is empty or newly filled, so that its past means nothing; 1 where it
@@ -38,7 +38,7 @@ def describe(
         row[43], row[44] = 2 * np.sqrt(slot.power / peak), 2 * np.sqrt(np.sqrt(power / peak))
         row[45] = 3 * slot.timing / (won[index] + 0.3)
         row[46] = 3 * slots[top].timing / (won[top] + 0.3)
-        row[47] = 4 * (np.hypot(slot.place[0], slot.place[1]) - 0.8)
+        row[47] = 4 * (flat_length(slot.place) - 0.8)
         row[48] = rise(slot.place, layout.rank)
         _rivals(index, top, slots, row[49:57])
         _echoes(index, slots, row[72:76])
@@ -46,13 +46,13 @@ def describe(
             row[57 + n] = layout.traits[n]
 
 
-@kernel
+@inlined
 def _soft(value: float) -> float:
     """Return the value near zero, and the root of a large one."""
     return float(value / np.sqrt(1 + abs(value)))
 
 
-@kernel
+@inlined
 def _own(slot: Slot, cast: Real, sharpness: float, row: Real) -> None:
     """Fill the clues that need no other candidate. `cast` is the sum of each group's votes."""
     for n in range(4):
@@ -77,7 +77,7 @@ def _own(slot: Slot, cast: Real, sharpness: float, row: Real) -> None:
         row[67 + part] = 0.5 * np.log(1 + slot.aimed[part] / ample)
 
 
-@kernel
+@inlined
 def _rivals(index: int, top: int, slots: Slots, clues: Real) -> None:
     """Fill 8 clues: where the step's winner lies, and the worthier candidate that is nearest."""
     slot, nearest, least, most = slots[index], index, 9.0, 0.1
@@ -100,7 +100,7 @@ def _rivals(index: int, top: int, slots: Slots, clues: Real) -> None:
     )
 
 
-@kernel
+@inlined
 def _echoes(index: int, slots: Slots, clues: Real) -> None:
     """Fill 4 clues, on the worthier candidate whose wins keep time best with this one's."""
     slot = slots[index]
@@ -110,9 +110,7 @@ def _echoes(index: int, slots: Slots, clues: Real) -> None:
             own, theirs = slot.together[index] + 0.01, other.together[number] + 0.01
             likeness = 3 * slot.together[number] / np.sqrt(own * theirs)
             if likeness > clues[0]:
-                across = np.hypot(slot.place[0], slot.place[1]) * np.hypot(
-                    other.place[0], other.place[1]
-                )
+                across = flat_length(slot.place) * flat_length(other.place)
                 along = slot.place[0] * other.place[0] + slot.place[1] * other.place[1]
                 clues[0], clues[1] = likeness, 2 * np.sqrt(np.sqrt(own / (own + theirs)))
                 clues[2] = 2 / (1 + 4 * squared_gap(other.place, slot.place))

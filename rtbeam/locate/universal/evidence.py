@@ -4,80 +4,79 @@ import numpy as np
 from numpy import float32
 
 from rtbeam.axes import Real
-from rtbeam.jit import kernel
-from rtbeam.locate.universal.layout import BANDS
+from rtbeam.jit import inlined
+from rtbeam.locate.universal.layout import BANDS, PACKS
 from rtbeam.locate.universal.slots import SLOTS, Slot, Slots
+from rtbeam.simd import Packs, every
 
 GROUPS = 0, 8, 20, 38, BANDS  # edges, in bands
 FAIR_FIT = 0.35  # a candidate that fits a cell this well shares it evenly with nobody
 LEAST_PRIOR = 0.15  # of a candidate with no worth; a worthy one's is 1
 
 
-@kernel
-def share_out(fits: Real, slots: Slots, shares: Real) -> None:
-    """Fill `shares` (slot + 1, frame, band), by the fit's sixth power. The last is nobody's."""
-    flat = shares.reshape(SLOTS + 1, -1)
-    total, nobody = flat[SLOTS], float32(FAIR_FIT**6)
-    total[:] = nobody
-    for index in range(SLOTS):
-        worth = max(slots[index].worth, 0)
-        prior = float32((worth + LEAST_PRIOR) / (worth + 1))
-        fit, share = fits[index, 0].reshape(-1), flat[index]
-        for cell in range(len(total)):
-            square = max(fit[cell], float32(1e-3)) ** 2
-            share[cell] = prior * square * square * square
-            total[cell] += share[cell]
-    for cell in range(len(total)):
-        total[cell] = float32(1) / total[cell]
-    for index in range(SLOTS):
-        for cell in range(len(total)):
-            flat[index, cell] *= total[cell]
-    total *= nobody
+@inlined
+def share_out(fits: Packs, slots: Slots, shares: Packs) -> None:
+    """Fill `shares` (slot + 1, frame), by the fit's sixth power. The last is nobody's."""
+    for frame in range(shares.shape[1]):
+        for pack in range(PACKS):
+            claims = shares[SLOTS, frame, pack] = every(FAIR_FIT**6)
+            for index in range(SLOTS):
+                worth, fit = max(slots[index].worth, 0), max(fits[index, 0, frame, pack], 1e-3)
+                cube, prior = fit * fit * fit, float32(worth + LEAST_PRIOR) / float32(worth + 1)
+                shares[index, frame, pack] = prior * cube * cube
+                claims += prior * cube * cube
+            for index in range(SLOTS + 1):
+                shares[index, frame, pack] *= 1 / claims
 
 
-@kernel
+@inlined
+def runners_up(fits: Packs, seconds: Packs) -> None:
+    """Fill (frame,) with the second best fit of each cell."""
+    for frame in range(len(seconds)):
+        for pack in range(PACKS):
+            best = second = every(0)
+            for index in range(SLOTS):
+                fit = fits[index, 0, frame, pack]
+                best, second = max(best, fit), max(second, min(best, fit))
+            seconds[frame, pack] = second
+
+
+@inlined
 def tally(
-    fits: Real, shares: Real, votes: Real, steady: Real, power: Real, sharpness: Real, slots: Slots
+    fits: Packs,
+    shares: Packs,
+    seconds: Packs,
+    votes: Packs,
+    steady: Packs,
+    power: Packs,
+    sums: Packs,
 ) -> None:
-    """Fill each slot's fields for this step. Votes, steady votes and power are (frame, band)."""
+    """Sum one candidate's evidence over the step's frames, for `add_up`."""
     frames = len(votes)
-    best, second = np.zeros((frames, BANDS), float32), np.zeros((frames, BANDS), float32)
-    for index in range(SLOTS):
+    for pack in range(PACKS):
+        voted = gained = cleanest = lead = lasting = timing = loudness = every(0)
+        out = turn = clean_out = clean_turn = every(0)
         for frame in range(frames):
-            for b in range(BANDS):
-                value = fits[index, 0, frame, b]
-                second[frame, b] = max(second[frame, b], min(best[frame, b], value))
-                best[frame, b] = max(best[frame, b], value)
-    won, clean = np.empty(BANDS, float32), np.empty(BANDS, float32)
-    sums = np.empty((11, BANDS), float32)
-    for index in range(SLOTS):
-        sums[:] = 0
-        for frame in range(frames):
-            fit, vote, share = fits[index, 0, frame], votes[frame], shares[index, frame]
-            when = float32(frame / (frames - 1) - 0.5)
-            for b in range(BANDS):
-                won[b] = vote[b] * share[b]
-                clean[b] = won[b] * vote[b] * fit[b] * fit[b]
-            for b in range(BANDS):
-                sums[0, b] += vote[b] * fit[b]
-                sums[1, b] += won[b] * fit[b]
-                sums[2, b] += clean[b] * fit[b]
-            for b in range(BANDS):
-                sums[3, b] += vote[b] * max(fit[b] - second[frame, b], float32(0))
-                sums[4, b] += steady[frame, b] * share[b] * fit[b]
-            for way in range(2):
-                slope = fits[index, 1 + way, frame]
-                for b in range(BANDS):
-                    sums[5 + way, b] += won[b] * slope[b]
-                    sums[7 + way, b] += clean[b] * slope[b]
-            for b in range(BANDS):
-                sums[9, b] += when * won[b] * fit[b]
-                sums[10, b] += share[b] * max(fit[b], float32(0)) * power[frame, b]
-        _add_up(sums, sharpness, slots[index])
+            fit, vote, share = fits[0, frame, pack], votes[frame, pack], shares[frame, pack]
+            won = vote * share
+            clean = won * vote * fit * fit
+            voted, gained, cleanest = voted + vote * fit, gained + won * fit, cleanest + clean * fit
+            lead += vote * max(fit - seconds[frame, pack], 0)
+            lasting += steady[frame, pack] * share * fit
+            outward, sideways = fits[1, frame, pack], fits[2, frame, pack]
+            out, turn = out + won * outward, turn + won * sideways
+            clean_out, clean_turn = clean_out + clean * outward, clean_turn + clean * sideways
+            timing += (frame / (frames - 1) - 0.5) * won * fit
+            loudness += share * max(fit, 0) * power[frame, pack]
+        sums[0, pack], sums[1, pack], sums[2, pack] = voted, gained, cleanest
+        sums[3, pack], sums[4, pack], sums[5, pack], sums[6, pack] = lead, lasting, out, turn
+        sums[7, pack], sums[8, pack] = clean_out, clean_turn
+        sums[9, pack], sums[10, pack] = timing, loudness
 
 
-@kernel
-def _add_up(sums: Real, sharpness: Real, slot: Slot) -> None:
+@inlined
+def add_up(sums: Real, sharpness: Real, slot: Slot) -> None:
+    """Fill the slot's fields for this step, from its `tally`."""
     slot.curve[:] = slot.slope[:] = slot.timing = slot.power = 0
     for group in range(4):
         voted = won = clean = lead = steady = curve = clean_curve = float32(0)

@@ -9,9 +9,12 @@ from rtbeam.array import MicArray
 from rtbeam.axes import Indices, Real
 from rtbeam.directions import even_sphere
 from rtbeam.locate.phat import choose_pairs
+from rtbeam.packs import aligned
+from rtbeam.simd import WIDTH
 from rtbeam.stft import Framing
 
 BANDS = 64
+PACKS = BANDS // WIDTH
 LOW_HZ, HIGH_HZ = 125.0, 7750.0
 MOST_MICS, SCANNED_PAIRS = 16, 40  # these bound the cost on large arrays
 # A band is four bins, within which a longer pair would turn its phase too far. Wider arrays get
@@ -100,7 +103,7 @@ def lay_out(array: MicArray, framing: Framing, speed: float) -> Layout:
         spread,
         traits,
     )
-    singles = (np.ascontiguousarray(table, np.float32) for table in tables)
+    singles = map(aligned, tables)
     return Layout(mics, axes, rank, positions / speed, pairs, len(scanned), width, *singles)
 
 

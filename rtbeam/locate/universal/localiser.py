@@ -16,8 +16,9 @@ from rtbeam.jit import kernel
 from rtbeam.locate.grid import Grid
 from rtbeam.locate.scan import Peak, Scan
 from rtbeam.locate.universal.candidates import Candidates, Findings
-from rtbeam.locate.universal.cells import CUES, Cells
+from rtbeam.locate.universal.cells import Cells
 from rtbeam.locate.universal.clues import CLUES, FILLED
+from rtbeam.locate.universal.cues import CUES
 from rtbeam.locate.universal.layout import Layout, lay_out
 from rtbeam.locate.universal.slots import SLOTS, rise
 from rtbeam.networks import Network

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from rtbeam.axes import Real
-from rtbeam.jit import inlined, kernel
+from rtbeam.jit import inlined
 
 SLOTS = 8
 Slot: TypeAlias = Any
@@ -58,7 +58,7 @@ def empty_slots() -> Slots:
     return slots
 
 
-@kernel
+@inlined
 def fill(slot: Slot, x: float, y: float, z: float, worth: float) -> None:
     slot.age, slot.recent, slot.lasting, slot.worth = 1, worth, 0, worth
     slot.place[0], slot.place[1], slot.place[2] = x, y, z
@@ -77,9 +77,14 @@ def squared_gap(first: Real, second: Real) -> float:
 
 
 @inlined
+def flat_length(place: Real) -> float:
+    return float(np.sqrt(place[0] ** 2 + place[1] ** 2))
+
+
+@inlined
 def rise(place: Real, rank: int) -> float:
     """Return the angle from the local x-y plane to a place, in radians."""
-    radius = np.hypot(place[0], place[1])
+    radius = flat_length(place)
     return float(np.arctan2(place[2], radius) if rank == 3 else np.arccos(min(radius, 1.0)))
 
 
@@ -87,7 +92,7 @@ def rise(place: Real, rank: int) -> float:
 def set_ways(slot: Slot, rank: int, spread: Real) -> None:
     """The ways lead away from the local z axis, and round it. A line has only the first."""
     place, ways = slot.place, slot.ways
-    radius = np.hypot(place[0], place[1])
+    radius = flat_length(place)
     x, y = (place[0] / radius, place[1] / radius) if radius > 1e-9 else (1.0, 0.0)
     flat, drop = (place[2], -radius) if rank == 3 else (1.0, 0.0)
     ways[0, 0], ways[0, 1], ways[0, 2] = flat * x, flat * y, drop
@@ -99,7 +104,7 @@ def set_ways(slot: Slot, rank: int, spread: Real) -> None:
                 slot.spread[way] += ways[way, i] * spread[i, j] * ways[way, j]
 
 
-@kernel
+@inlined
 def advance(slot: Slot, rank: int, is_level: bool) -> None:
     """Move towards what it won in this step, and add that to its worth."""
     for way in range(2):
@@ -115,25 +120,26 @@ def advance(slot: Slot, rank: int, is_level: bool) -> None:
     for axis in range(3):
         place[axis] += slot.move[0] * slot.ways[0, axis] + slot.move[1] * slot.ways[1, axis]
     length = np.sqrt(place[0] ** 2 + place[1] ** 2 + place[2] ** 2)
-    place *= 1 / length if rank == 3 else min(1.0, OVERSHOOT / (length + 1e-9))
+    for axis in range(3):
+        place[axis] *= 1 / length if rank == 3 else min(1.0, OVERSHOOT / (length + 1e-9))
     moved = _along_first_way(place, rank) - before
     for part in range(3):
         slot.aimed[part] = SECONDS_KEPT * slot.aimed[part] + slot.spread[0] * slot.curve[part]
         slot.aim[part] = (
             SECONDS_KEPT * slot.aim[part] + slot.slope[0, part] - moved * slot.aimed[part]
         )
-    slot.recent = RECENT_KEPT * slot.recent + slot.won.sum()
+    slot.recent = RECENT_KEPT * slot.recent + slot.won[0] + slot.won[1] + slot.won[2] + slot.won[3]
     slot.lasting = LASTING_KEPT * slot.lasting + LASTING_GAIN * slot.recent
     slot.worth = slot.recent + slot.lasting
     slot.age += 1
 
 
-@kernel
+@inlined
 def _along_first_way(place: Real, rank: int) -> float:
-    return -rise(place, rank) if rank == 3 else float(np.hypot(place[0], place[1]))
+    return -rise(place, rank) if rank == 3 else flat_length(place)
 
 
-@kernel
+@inlined
 def correlate(slots: Slots) -> None:
     """Note which candidates win at the same moments, as an echo and its source do."""
     for slot in slots:
@@ -145,7 +151,7 @@ def correlate(slots: Slots) -> None:
             slot.together[index] = kept * slot.together[index] + product
 
 
-@kernel
+@inlined
 def merge(slots: Slots) -> None:
     """Of two candidates that have met, empty the slot of the less worthy."""
     for index in range(SLOTS):
