@@ -27,6 +27,12 @@ def mat(**variables):
     return file.getvalue()
 
 
+def damaged_mat(offset, value):
+    savemat(file := io.BytesIO(), {"mics": SQUARE, "rate": 16000})
+    file.getbuffer()[offset] = value
+    return file.getvalue()
+
+
 def odas(points=SQUARE, direction=(0, 0, 1), channels="2, 3, 5, 4"):
     mics = ", ".join(
         f"{{ mu = ({x:+.3f}, {y:+.3f}, {z:+.3f}); direction = {direction}; }}" for x, y, z in points
@@ -111,6 +117,8 @@ BAD = {
     "square.npy": (npy(np.arange(9).reshape(3, 3) / 100), "rows or the columns"),
     "two.mat": (mat(mics=SQUARE, sources=SQUARE), "mics and sources could each"),
     "none.mat": (mat(audio=np.zeros((100, 4))), r"audio \(100 x 4"),
+    "type.mat": (damaged_mat(176, 0), "a whole MATLAB file"),
+    "flags.mat": (damaged_mat(145, 8), "a whole MATLAB file"),
     "hdf.mat": (b"MATLAB 7.3".ljust(124) + b"\0\2IM", "-v7"),
     "sheet.xlsx": ("", "save it as one of.*csv"),
     "huge.npy": (npy(np.zeros((50000, 3))), "too large"),

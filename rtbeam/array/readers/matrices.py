@@ -1,6 +1,8 @@
 """Positions as a bare matrix, from NumPy or MATLAB, with microphones as rows or as columns."""
 
 import io
+import struct
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,10 +10,13 @@ from typing import Any
 import numpy as np
 
 from rtbeam.array.geometry import MAX_MICROPHONES, MIN_MICROPHONES
+from rtbeam.documents import MAX_BYTES
 from rtbeam.errors import RtbeamError
 
 _WANTED = f"a matrix of {MIN_MICROPHONES} to {MAX_MICROPHONES} microphones by 2 or 3 coordinates"
 _NUMERIC_CLASSES = "double", "single", "int", "uint"
+# From MathWorks' "MAT-File Format": the types of data element, and the length of the file's header.
+_NUMERIC_TYPES, _COMPRESSED, _HEADER = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}, 15, 128
 
 
 def read_npy(contents: bytes) -> dict[str, Any]:
@@ -21,7 +26,7 @@ def read_npy(contents: bytes) -> dict[str, Any]:
 
 
 def read_mat(contents: bytes) -> dict[str, Any]:
-    from scipy.io import loadmat, whosmat
+    from scipy.io import whosmat
 
     expected = "a whole MATLAB file of version 7 or older; save it with save(..., '-v7')"
     file: Any = io.BytesIO(contents)  # SciPy takes open files, though its stubs say otherwise
@@ -37,10 +42,33 @@ def read_mat(contents: bytes) -> dict[str, Any]:
     if not axes and len(names) > 1:
         raise RtbeamError(f"{' and '.join(names[:8])} could each be the positions; save just one")
     with _parsing(expected):
-        stored = loadmat(file, variable_names=names)
-        values = [np.asarray(stored[name]) for name in names]
+        values = [_load_variable(file, name) for name in names]
         matrix = np.column_stack([axis.ravel() for axis in values]) if axes else values[0]
     return {"positions": _real(matrix).tolist() if axes else _rows(matrix)}
+
+
+def _load_variable(file: Any, name: str) -> np.ndarray:
+    from scipy.io import matlab
+
+    if matlab.matfile_version(file)[0] == 1:  # versions 5 to 7
+        file = dict(matlab.varmats_from_mat(file))[name]
+        _check_types(file.getvalue())
+    return np.asarray(matlab.loadmat(file, variable_names=[name])[name])
+
+
+def _check_types(single: bytes) -> None:
+    """Refuse a file of one matrix if a part has an unknown type, on which SciPy crashes."""
+    tag = struct.Struct("<II" if single[:_HEADER].endswith(b"IM") else ">II")
+    matrix = single[_HEADER:]
+    if tag.unpack_from(matrix)[0] == _COMPRESSED:
+        matrix = zlib.decompressobj().decompress(matrix[tag.size :], MAX_BYTES)
+    at = 3 * tag.size  # past its own tag and its flags
+    while at < len(matrix):
+        kind, size = tag.unpack_from(matrix, at)
+        if kind & 0xFFFF not in _NUMERIC_TYPES:
+            raise ValueError("a matrix is damaged")
+        is_small = kind > 0xFFFF  # its size and its data are then within the tag
+        at += tag.size if is_small else tag.size + size + -size % 8
 
 
 @contextmanager
