@@ -34,22 +34,31 @@ def recorder(
     if flac and channels > FLAC_CHANNELS:
         raise RtbeamError(f"{path}: FLAC holds {FLAC_CHANNELS} channels, not {channels}; use .wav")
     container, subtype = ("FLAC", "PCM_24") if flac else ("RF64", "FLOAT")
-    with staged(path, salvage=salvage) as draft:
-        try:
-            with soundfile.SoundFile(draft, "w", rate, channels, subtype, format=container) as file:
-                if not flac:
-                    for command in (SFC_RF64_AUTO_DOWNGRADE, SFC_SET_UPDATE_HEADER_AUTO):
-                        soundfile._snd.sf_command(file._file, command, soundfile._ffi.NULL, 1)
-                clipped = False
+    with (
+        staged(path, salvage=salvage) as draft,
+        _blaming(path),
+        soundfile.SoundFile(draft, "w", rate, channels, subtype, format=container) as file,
+    ):
+        if not flac:
+            for command in (SFC_RF64_AUTO_DOWNGRADE, SFC_SET_UPDATE_HEADER_AUTO):
+                soundfile._snd.sf_command(file._file, command, soundfile._ffi.NULL, 1)
+        clipped = False
 
-                def write(block: Audio) -> None:
-                    nonlocal clipped
-                    if flac and not clipped and (clipped := abs(block).max(initial=0) > 1):
-                        log.warning("%s is clipped at full scale; .wav keeps such peaks", path)
-                    file.write(block)
+        def write(block: Audio) -> None:
+            nonlocal clipped
+            if flac and not clipped and (clipped := abs(block).max(initial=0) > 1):
+                log.warning("%s is clipped at full scale; .wav keeps such peaks", path)
+            with _blaming(path):  # or a recorder that was opened later would take the blame
+                file.write(block)
 
-                yield write
-        except soundfile.LibsndfileError as error:
-            raise RtbeamError(
-                f"{path} cannot be written; is the disk full? ({error.error_string.rstrip('.')})"
-            ) from None
+        yield write
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except soundfile.LibsndfileError as error:
+        raise RtbeamError(
+            f"{path} cannot be written; is the disk full? ({error.error_string.rstrip('.')})"
+        ) from None
