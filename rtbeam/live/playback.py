@@ -1,5 +1,6 @@
 """Playing a file or a scene at the speed of a live device, with pause, seek, loop and edits."""
 
+import logging
 import time
 from collections import deque
 from dataclasses import replace
@@ -16,6 +17,8 @@ from rtbeam.scene import Scene, SceneSource
 from rtbeam.scene.mixer import Truth
 from rtbeam.scene.schema import MAX_SOURCES
 from rtbeam.workers import Worker
+
+log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.02
 LATE_SECONDS = 0.25  # after a longer stall the clock starts anew, and does not race to catch up
@@ -46,6 +49,7 @@ class Playback:
         self._wish, self._is_wish_new, self._is_wish_underway = Wish(), False, False
         self._stretches: deque[Stretch] = deque()
         self._is_refilling = True
+        self._warnings: set[str] = set()  # the reader repeats them each time round
         self._reader: tuple[Worker, Ring] | None = None
 
     @property
@@ -131,8 +135,11 @@ class Playback:
         while (message := worker.poll()) is not None:
             if message == reader.RECEIVED:
                 self._is_wish_underway = False
-            else:
+            elif isinstance(message, Stretch):
                 self._stretches.append(message)
+            elif (warning := message.getMessage()) not in self._warnings:
+                self._warnings.add(warning)
+                log.warning("%s", warning)
         while self._stretches and self._stretches[0].seeks != self._wish.seeks:
             ring.read(self._stretches.popleft().count)
         if self._is_wish_new and not self._is_wish_underway:

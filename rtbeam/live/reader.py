@@ -1,10 +1,13 @@
 """The worker that reads a file or renders a scene ahead of its playback."""
 
+import logging
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection
 from pathlib import Path
+from queue import SimpleQueue
 
 import numpy as np
 
@@ -45,9 +48,13 @@ class Stretch:
 
 def read_ahead(pipe: Connection, source: Source, ring: Ring) -> None:
     """Fill the ring, round and round: whether to go on after the end is the playback's choice."""
+    warnings: SimpleQueue[logging.LogRecord] = SimpleQueue()
+    logging.getLogger("rtbeam").addHandler(QueueHandler(warnings))
     reel = _SceneReel(source.scene) if isinstance(source, SceneSource) else _FileReel(source)
     ahead, seeks = round(reel.ahead_seconds * source.rate), 0
     while True:
+        while not warnings.empty():
+            pipe.send(warnings.get())
         if pipe.poll(WAIT_SECONDS if len(ring) > ahead else 0):
             wish: Wish = pipe.recv()
             pipe.send(RECEIVED)

@@ -58,6 +58,15 @@ def test_a_recording_pauses_seeks_and_is_held_at_its_end(tmp_path, kind):
         np.testing.assert_array_equal(heard(blocks, 1), audio[:320])
 
 
+def test_a_cut_off_file_is_reported_once_however_often_it_loops(tmp_path, caplog):
+    (tmp_path / "raw").write_bytes(bytes(4001))
+    with closing(
+        Playback(open_recording(tmp_path / "raw", "s16le,16000,2"), loop=True)
+    ) as playback:
+        heard(playback.blocks(), 10)
+    assert caplog.text.count("is cut off after 0.06 s") == 1
+
+
 def test_a_scene_loops_and_follows_a_drag_without_a_gap():
     def scene(azimuth):
         keys = {"room": {"size": [6, 5, 3]}, "source": [{"sound": "fan", "azimuth": azimuth}]}
