@@ -1,7 +1,9 @@
 """The controls of a running session. All are used on its thread, between two blocks."""
 
 import logging
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -27,6 +29,15 @@ from rtbeam.steering import Steer
 log = logging.getLogger(__name__)
 
 
+@contextmanager
+def reporting() -> Iterator[None]:
+    """Log what the user can act on, and carry on."""
+    try:
+        yield
+    except (RtbeamError, OSError) as error:
+        log.error("%s", explain(error))
+
+
 class Console:
     """It is also the session's sink. What takes long runs aside, so that no audio waits."""
 
@@ -46,10 +57,8 @@ class Console:
     def __call__(self, block: Audio, output: Output) -> None:
         self.samples += len(block)
         self.observer.add(block, output, self._ear.sounds)
-        try:
+        with reporting():
             self._attend(block, output)
-        except (RtbeamError, OSError) as error:
-            log.error("%s", explain(error))
 
     def close(self) -> None:
         self._aside.shutdown(wait=False, cancel_futures=True)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class Engine:
-    """Sends commands and asks for news. No method but `close` waits for the other process."""
+    """Sends commands and asks for news. No method but `close` waits for the audio."""
 
     def __init__(self) -> None:
         self._worker = Worker("the audio engine", _serve, grace=2.0)

@@ -3,19 +3,19 @@
 import time
 from collections import deque
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import count
 
 import numpy as np
 
 from rtbeam import acoustics
-from rtbeam.axes import Audio, Real
+from rtbeam.axes import Audio, Complex, Indices, Real
 from rtbeam.directions import from_angles, to_angles
 from rtbeam.live.judge import Judge
 from rtbeam.live.news import HISTORY_SECONDS, Sky, Snapshot, Stream
 from rtbeam.live.session import Session
 from rtbeam.locate.grid import PROFILE_AZIMUTHS, Grid
-from rtbeam.pipeline import Output, Step
+from rtbeam.pipeline import Output, Pipeline, Step
 from rtbeam.stft import Analysis, Framing
 from rtbeam.tracks import Report
 
@@ -32,7 +32,7 @@ class Observer:
         self._session, self._pipeline = session, session.pipeline
         pipeline, source = session.pipeline, session.source
         framing = Framing(source.rate, pipeline.framing.frame, pipeline.framing.frame // 2)
-        scene = session.setup.load_scene()
+        scene = session.playback.scene if session.playback else None
         self.stream = Stream(
             next(_NUMBERS),
             session.setup,
@@ -52,8 +52,9 @@ class Observer:
         self._analysis = Analysis(framing, 2)
         self._full_scale = (framing.analysis_window.sum() / 2) ** 2
         self._bins = np.searchsorted(framing.frequencies, PATTERN_HZ)
-        self._sky_sampler = lru_cache(1)(self._make_sky_sampler)
-        self._ring_of_waves = lru_cache(1)(self._make_ring_of_waves)
+        # A cached method would form a cycle, and keep the whole session long after its end.
+        self._sky_sampler = lru_cache(1)(_sky_sampler)
+        self._ring_of_waves = lru_cache(1)(partial(_ring_of_waves, pipeline, self._bins))
         self._latest: tuple[Step, Grid] | None = None
         self._load = 0.0
         self._clocks = time.monotonic(), time.thread_time()
@@ -112,22 +113,22 @@ class Observer:
         responses = np.vecdot(weights[self._bins], self._ring_of_waves(elevation))
         return np.asarray(acoustics.decibels((abs(responses) ** 2).mean(axis=1)))
 
-    def _make_ring_of_waves(self, elevation: int) -> Real:
-        """Return the steering vectors (azimuth, frequency, mic)."""
-        pipeline = self._pipeline
-        waves: Real = acoustics.steering_vector(
-            pipeline.array.centred,
-            pipeline.framing.frequencies[self._bins],
-            from_angles(PROFILE_AZIMUTHS, elevation),
-            speed=pipeline.speed,
-        )
-        return waves
 
-    @staticmethod
-    def _make_sky_sampler(grid: Grid, sky: Sky) -> Callable[[Real], Real]:
-        def middles(first: float, last: float) -> Real:
-            edges = np.linspace(first, last, round((last - first) / SKY_DEGREES) + 1)
-            return (edges[1:] + edges[:-1]) / 2
+def _ring_of_waves(pipeline: Pipeline, bins: Indices, elevation: int) -> Complex:
+    """Return the steering vectors (azimuth, frequency, mic)."""
+    waves: Complex = acoustics.steering_vector(
+        pipeline.array.centred,
+        pipeline.framing.frequencies[bins],
+        from_angles(PROFILE_AZIMUTHS, elevation),
+        speed=pipeline.speed,
+    )
+    return waves
 
-        azimuths = middles(*sorted([sky.left, sky.right]))
-        return grid.sampler(from_angles(azimuths, middles(sky.low, sky.high)[:, None]))
+
+def _sky_sampler(grid: Grid, sky: Sky) -> Callable[[Real], Real]:
+    def middles(first: float, last: float) -> Real:
+        edges = np.linspace(first, last, round((last - first) / SKY_DEGREES) + 1)
+        return (edges[1:] + edges[:-1]) / 2
+
+    azimuths = middles(*sorted([sky.left, sky.right]))
+    return grid.sampler(from_angles(azimuths, middles(sky.low, sky.high)[:, None]))

@@ -1,12 +1,13 @@
 """The engine's process: it runs one session after another, as the window asks.
 
-The main thread runs the audio and carries out commands between blocks. A second thread talks to
-the window, so a window that stops reading holds up nothing else.
+The main thread runs the audio and carries out commands between blocks. One more thread reads from
+the window and another answers it, so neither side can block the other with a large message.
 """
 
 import logging
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import closing, suppress
 from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection
@@ -14,14 +15,11 @@ from queue import SimpleQueue
 from typing import Any
 
 from rtbeam.axes import Audio
-from rtbeam.errors import RtbeamError, explain
-from rtbeam.live.console import Console
+from rtbeam.live.console import Console, reporting
 from rtbeam.live.news import News
 from rtbeam.live.session import Session
 from rtbeam.live.setup import Setup
 from rtbeam.pipeline import Output
-
-log = logging.getLogger(__name__)
 
 SWITCH_SECONDS = 0.0005  # the audio thread waits this long for Python's lock, after each kernel
 
@@ -30,6 +28,7 @@ class Server:
     def __init__(self, pipe: Connection) -> None:
         self._pipe = pipe
         self._commands: SimpleQueue[tuple[str, tuple[Any, ...]]] = SimpleQueue()
+        self._questions: SimpleQueue[bool] = SimpleQueue()
         self._errors: SimpleQueue[logging.LogRecord] = SimpleQueue()
         self._taken = self._done = 0
         self._console: Console | None = None
@@ -40,7 +39,8 @@ class Server:
 
     def run(self) -> None:
         sys.setswitchinterval(SWITCH_SECONDS)
-        threading.Thread(target=self._talk, daemon=True).start()
+        for job in self._read, self._answer:
+            threading.Thread(target=self._repeat, args=(job,), daemon=True).start()
         replaced: Setup | None = None
         while not self._quitting:
             if self._next is None:
@@ -59,12 +59,9 @@ class Server:
         The last session has closed by now: hardware that is in use cannot even be listed.
         """
         console = None
-        try:
-            with closing(console := Console(Session(setup))):
-                self._console, self._done = console, self._taken
-                console.session.run(console, self._between_blocks, stop=self._is_over)
-        except (RtbeamError, OSError) as error:
-            log.error("%s", explain(error))
+        with reporting(), closing(console := Console(Session(setup))):
+            self._console, self._done = console, self._taken
+            console.session.run(console, self._between_blocks, stop=self._is_over)
         return console.session.setup if console and console.samples else None
 
     def _is_over(self) -> bool:
@@ -80,25 +77,30 @@ class Server:
         elif command == "open":
             (self._next,) = arguments
         elif self._console:
-            try:
+            with reporting():
                 getattr(self._console, command)(*arguments)
-            except (RtbeamError, OSError) as error:
-                log.error("%s", explain(error))
         self._taken += 1
         if self._next is None:  # an opening is done only when its session is the one that plays
             self._done = self._taken
 
-    def _talk(self) -> None:
+    def _repeat(self, job: Callable[[], None]) -> None:
+        """However the talk with the window ends, the session ends in order."""
         try:
             with suppress(EOFError, ConnectionError):
                 while True:
-                    command, arguments = self._pipe.recv()
-                    if command == "news":
-                        self._pipe.send(self._news(*arguments))
-                    else:
-                        self._commands.put((command, arguments))
+                    job()
         finally:
             self._commands.put(("quit", ()))
+
+    def _read(self) -> None:
+        command, arguments = self._pipe.recv()
+        if command == "news":
+            self._questions.put(*arguments)
+        else:
+            self._commands.put((command, arguments))
+
+    def _answer(self) -> None:
+        self._pipe.send(self._news(self._questions.get()))
 
     def _news(self, with_snapshot: bool) -> News:
         done, console = self._done, self._console
