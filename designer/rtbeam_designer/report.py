@@ -22,6 +22,10 @@ STATUS = {
     "baseline": "this baseline does not aim at the goal, and misses it",
     "not converged": "NOT CONVERGED",
 }
+UNCALIBRATED = (
+    "the exported weights and taps leave out the array's calibration: rtbeam applies it, but "
+    "another program must first undo the gains_db, delays and inverted of geometry.json"
+)
 STEP_UNITS = {"exact": "Local search", "pso": "Evaluation"}
 
 
@@ -31,6 +35,8 @@ class Report:
         self._positions = result.solution.positions
         self.forms = Forms.of(result)
         self.warnings = [*result.grade.warnings, *self.forms.warnings(result.problem)]
+        if result.array.is_calibrated:
+            self.warnings.append(UNCALIBRATED)
         self._spread = spread(result.problem, result.solution)
 
     @cached_property
@@ -60,11 +66,8 @@ class Report:
 
     def text(self) -> str:
         problem, grade, figures = self._problem, self._grade, self.figures
-        spacings, hertz, table = (
-            1000 * gaps(self._positions),
-            problem.frequencies,
-            problem.spec.tolerances,
-        )
+        hertz, table = problem.frequencies, problem.spec.tolerances
+        spacings = 1000 * gaps(self._positions)
         looks = f"{len(problem.looks)} looks, steerable"
         if len(problem.looks) == 1:
             looks = "{:g},{:g}; a single look cannot be steered".format(*problem.looks[0])
@@ -159,11 +162,8 @@ class Report:
 
     def _compared(self) -> dict[str, tuple[Real, Real]]:
         """Return DF and WNG of the design, and of the baselines on its geometry."""
-        problem, positions, best = (
-            self._problem.at_first_look(),
-            self._positions,
-            self._grade.optimum,
-        )
+        problem = self._problem.at_first_look()
+        positions, best = self._positions, self._grade.optimum
         rules = {
             "delay-and-sum": baselines.delay_and_sum,
             "null-dma": baselines.null_constrained,

@@ -20,7 +20,7 @@ KINDS = {
     "circular": ({"microphones", "radius"}, {"min_spacing", "rotation"}),
     "concentric": ({"radius"}, {"microphones", "rings", "min_radius", "min_spacing", "optimise"}),
     "disc": ({"microphones", "radius"}, {"min_spacing", "optimise"}),
-    "fixed": (set(), {"file", "positions"}),
+    "fixed": (set(), {"file", "unit", "positions"}),
 }
 
 
@@ -83,6 +83,8 @@ class ArrayTable(Table):
     min_radius: float = Field(0, ge=0)
     optimise: bool = True
     file: str = ""
+    unit: str | None = None
+    """Of the file only: `positions` are in metres."""
     positions: list[tuple[float, float, float]] = Field(
         [], min_length=MIN_MICROPHONES, max_length=MAX_MICROPHONES
     )
@@ -107,6 +109,8 @@ class ArrayTable(Table):
             raise ValueError(f'a {self.kind} array needs "{key}"')
         if self.kind == "fixed" and not (self.file or self.positions):
             raise ValueError('a fixed array needs "file" or "positions"')
+        if self.unit and not self.file:
+            raise ValueError('"unit" goes with "file" only; give "positions" in metres')
         return self
 
 

@@ -50,6 +50,8 @@ def fixed_keys(array: MicArray) -> Keys:
     preset = PRESETS.get(array.name)
     if array.file and array.file.exists():
         keys["file"] = str(array.file.resolve())
+        if array.file_unit:
+            keys["unit"] = array.file_unit
     elif preset and len(preset) == len(array):
         keys["file"] = array.name
     return keys

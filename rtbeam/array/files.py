@@ -58,7 +58,7 @@ def read(path: Path, unit: str | None = None) -> MicArray:
     with _blaming(path):
         check_count(len(keys.positions), keys.name or path.stem)
         positions = to_metres(keys.positions, parse_unit(keys.unit) if keys.unit else None, unit)
-    return _array(keys, path, positions=positions)
+    return _array(keys, path, positions=positions, file_unit=unit)
 
 
 def of_design(design: Design) -> MicArray:

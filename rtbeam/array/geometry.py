@@ -52,6 +52,8 @@ class MicArray:
     """And which microphones, counted from 1, have the wrong polarity."""
     description: str = ""
     file: Path | None = None
+    file_unit: str | None = None
+    """The unit that was given for that file, without which it may not read the same again."""
     design: Design | None = None
     """Its own filters, which are then its default beam."""
     any_width: bool = False
@@ -115,6 +117,10 @@ class MicArray:
         """False for a level line, which observes only the angle to its axis."""
         return len(self.span) > 1 or abs(float(self.span[0, 2])) > LEVEL_SLOPE
 
+    @property
+    def is_calibrated(self) -> bool:
+        return bool(self.gains_db or self.delays or self.inverted)
+
     @cached_property
     def factors(self) -> Real:
         """(mic,): what to multiply each microphone by, to undo its gain and its polarity."""
@@ -124,7 +130,7 @@ class MicArray:
 
     def calibration(self, frequencies: Real) -> Complex | None:
         """Return what to multiply the spectra (mic, bin) by, or None if that would do nothing."""
-        if not (self.gains_db or self.delays or self.inverted):
+        if not self.is_calibrated:
             return None
         delays = self.delays or np.zeros(len(self))
         return np.asarray(

@@ -35,7 +35,7 @@ def to_metres(points: Points, stated: str | None, given: str | None) -> list[lis
     if not unit and (doubt := doubt_of_metres(points)):
         raise RtbeamError(
             f"it states no unit, and in metres {doubt}; say which with --unit mm, cm, in or m, "
-            "or state it in the file"
+            'or with "unit" in the file, the scene or the spec'
         )
     scale = METRES_PER[unit or "m"]
     size = _size(points) * scale

@@ -79,7 +79,7 @@ def move_array(scene: Scene, shift: ArrayLike) -> Scene:
 
 def set_array(scene: Scene, name: str) -> Scene:
     keys = keys_of(scene)
-    keys["array"]["geometry"] = name
+    _update(keys["array"], {"geometry": name, "unit": None})
     return rebuilt(scene, keys, arrays.load(name, folder=scene.folder))
 
 

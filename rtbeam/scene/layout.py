@@ -64,7 +64,9 @@ class Scene:
         self.name = spec.name or (path.stem if path else "scene")
         self.folder = path.parent if path else Path()
         try:
-            self.array = array or arrays.load(spec.array.geometry, folder=self.folder)
+            self.array = array or arrays.load(
+                spec.array.geometry, folder=self.folder, unit=spec.array.unit
+            )
             self.centre = self._place_array()
             self.emitters = [self._emitter(n, table) for n, table in enumerate(spec.source, 1)]
         except RtbeamError as error:

@@ -23,6 +23,9 @@ def detached(scene: Scene) -> Scene:
     """Return the same scene with no file of its own: it names its array and its audio in full."""
     keys: Keys = {**keys_of(scene), "name": scene.name}
     keys["array"]["geometry"] = _array_name(scene) or scene.spec.array.geometry
+    keys["array"].pop("unit", None)
+    if scene.array.file_unit:
+        keys["array"]["unit"] = scene.array.file_unit
     for table, emitter in zip(keys["source"], scene.emitters, strict=True):
         if emitter.recording:
             table["file"] = str(emitter.recording.files[0].resolve())
@@ -46,6 +49,7 @@ def save_scene(scene: Scene, path: Path) -> None:
         if name is None:
             name = str(Path(scratch, "array.json"))
             Path(name).write_text(arrays.to_json(scene.array), "utf-8")
+            keys["array"].pop("unit", None)
         if Path(name).is_absolute():
             keys["array"]["geometry"] = _lasting(Path(name), path)
         for table in recordings:

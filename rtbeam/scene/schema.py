@@ -22,6 +22,7 @@ Side = Annotated[float, Field(ge=1, le=100)]
 
 class ArrayTable(Table):
     geometry: str = "ring8"
+    unit: str | None = None
     position: Point | None = None
     gain_error_db: float = Field(0, ge=0, le=20)
     position_error: float = Field(0, ge=0, le=0.01)

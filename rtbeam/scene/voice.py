@@ -41,10 +41,8 @@ class Voice:
         self._table = table = self._emitter.table
         self._route, self._centre = self._emitter.route, scene.centre
         self._rate, self._speed = spec.rate, spec.speed_of_sound
-        self._stream, self._size = (
-            (spec.seed, SHARED_STREAMS + index),
-            spec.rate // BLOCKS_PER_SECOND,
-        )
+        self._stream = spec.seed, SHARED_STREAMS + index
+        self._size = spec.rate // BLOCKS_PER_SECOND
         self._ears = np.vstack([mics, scene.centre])
         self._sound = self._stream, table.sound, table.file, table.loop, table.start
         self._field = self._stream, spec.room, spec.array.position_error, self._speed

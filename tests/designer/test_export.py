@@ -16,6 +16,7 @@ from rtbeam.errors import RtbeamError
 from rtbeam_designer.filters.methods import design
 from rtbeam_designer.folder import FILES, save
 from rtbeam_designer.report import Report
+from rtbeam_designer.spec import Spec
 from running import process
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -92,3 +93,11 @@ def test_csv_and_xml_hold_the_positions(folder):
 def test_a_design_does_not_overwrite_the_geometry_that_it_reads(folder):
     with pytest.raises(RtbeamError, match="would overwrite the input"):
         save(Report(design(spec(str(folder / "geometry.json")))), folder)
+
+
+def test_a_spec_gives_its_files_unit_and_the_report_warns_of_a_calibration(tmp_path):
+    (file := tmp_path / "mics.json").write_text('{"positions": [[0, 0], [40, 0]], "inverted": [2]}')
+    keys = {"array": {"kind": "fixed", "file": str(file), "unit": "mm"}, "band": {"step": 500}}
+    result = design(Spec.parse(keys, "test"))
+    assert result.array.aperture == pytest.approx(0.04)
+    assert any("calibration" in warning for warning in Report(result).warnings)

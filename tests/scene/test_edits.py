@@ -88,6 +88,17 @@ def test_an_array_that_replaced_the_scenes_own_is_saved_with_it(tmp_path):
     np.testing.assert_allclose(opening(load_scene(tmp_path / "a.toml")), opening(scene), atol=1e-6)
 
 
+def test_the_unit_of_a_geometry_file_is_saved_and_leaves_with_that_file(tmp_path):
+    (tmp_path / "mics.csv").write_text("x,y\n0,0\n40,0\n")
+    save_scene(
+        load_scene("demo", array.load(tmp_path / "mics.csv", unit="mm")), tmp_path / "a.toml"
+    )
+    scene = load_scene(tmp_path / "a.toml")
+    assert (scene.spec.array.unit, scene.array.aperture) == ("mm", pytest.approx(0.04))
+    assert edits.set_array(scene, "ring4").spec.array.unit is None
+    assert detached(load_scene(scene, array.load("ring4"))).spec.array.unit is None
+
+
 def test_a_shipped_scene_is_never_written_over(tmp_path, monkeypatch):
     monkeypatch.setattr("rtbeam.scene.saving.SCENES", tmp_path)
     with pytest.raises(RtbeamError, match="own scenes"):

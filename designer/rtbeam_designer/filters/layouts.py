@@ -148,7 +148,7 @@ def layout_of(table: ArrayTable, folder: Path) -> Layout:
 
 def _fixed(table: ArrayTable, folder: Path) -> Fixed:
     positions = np.array(table.positions)
-    array = arrays.load(table.file, folder=folder) if table.file else MicArray(positions)
+    array = arrays.load(table.file or MicArray(positions), folder=folder, unit=table.unit)
     if table.file and table.positions:
         if len(positions) != len(array):
             raise RtbeamError(

@@ -64,12 +64,13 @@ class Result:
     def design(self) -> Design:
         problem, layout = self.problem, self.problem.layout
         wiring = describe(layout.array) if isinstance(layout, Fixed) else {}
+        local = {"array": {"file", "unit"}}
         about = {
             "method": self.method,
             "seed": self.seed,
             "status": self.status,
             "rtbeam": metadata.version("rtbeam"),
-            "spec": problem.spec.model_dump_json(exclude={"array": {"file"}}, exclude_unset=True),
+            "spec": problem.spec.model_dump_json(exclude=local, exclude_unset=True),
         }
         return Design(
             self.solution.positions,
