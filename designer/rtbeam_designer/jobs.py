@@ -1,5 +1,6 @@
 """What the designer's long jobs share, short of torch itself."""
 
+import sys
 from importlib.util import find_spec
 
 from rtbeam.errors import RtbeamError
@@ -14,5 +15,9 @@ def check_seed(seed: int) -> None:
 
 
 def require_torch() -> None:
-    if not find_spec("torch"):
-        raise RtbeamError("training needs torch: run pip install '.[train]' in rtbeam's folder")
+    # The packages are named, since whoever installed a wheel has no folder to take the extra from.
+    if missing := [name for name in ("torch", "onnxscript") if not find_spec(name)]:
+        raise RtbeamError(
+            f"training needs {' and '.join(missing)}, from rtbeam's [train] extra: "
+            f"run {sys.executable} -m pip install {' '.join(missing)}"
+        )
