@@ -1,6 +1,7 @@
 """The list of subcommands, and what plain `rtbeam` does."""
 
 import logging
+import sys
 from typing import Annotated
 
 import typer
@@ -35,6 +36,8 @@ def start(
     With no command, plays a demo scene: in the app, or in the terminal if there is no display.
     """
     logging.basicConfig(format="rtbeam: %(message)s")
+    if sys.stderr.isatty():
+        logging.getLogger("rtbeam").setLevel(logging.INFO)
     if version:
         from importlib import metadata
 

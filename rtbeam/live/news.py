@@ -117,6 +117,8 @@ class Snapshot:
 class News:
     commands_done: int
     errors: list[str]
+    notes: list[str]
+    """Of progress, while a source takes long to start."""
     state: State | None = None
     """None while nothing plays."""
     stream: Stream | None = None

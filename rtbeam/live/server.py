@@ -29,13 +29,14 @@ class Server:
         self._pipe = pipe
         self._commands: SimpleQueue[tuple[str, tuple[Any, ...]]] = SimpleQueue()
         self._questions: SimpleQueue[bool] = SimpleQueue()
-        self._errors: SimpleQueue[logging.LogRecord] = SimpleQueue()
+        self._records: SimpleQueue[logging.LogRecord] = SimpleQueue()
         self._taken = self._done = 0
         self._console: Console | None = None
         self._announced: int | None = None
         self._next: Setup | None = None
         self._quitting = False
-        logging.getLogger("rtbeam").addHandler(QueueHandler(self._errors))
+        logging.getLogger("rtbeam").addHandler(QueueHandler(self._records))
+        logging.getLogger("rtbeam").setLevel(logging.INFO)
 
     def run(self) -> None:
         sys.setswitchinterval(SWITCH_SECONDS)
@@ -104,14 +105,17 @@ class Server:
 
     def _news(self, with_snapshot: bool) -> News:
         done, console = self._done, self._console
-        errors = [self._errors.get().getMessage() for _ in range(self._errors.qsize())]
+        records = [self._records.get() for _ in range(self._records.qsize())]
+        errors = [record.getMessage() for record in records if record.levelno > logging.INFO]
+        notes = [record.getMessage() for record in records if record.levelno <= logging.INFO]
         if console is None:
-            return News(done, errors)
+            return News(done, errors, notes)
         stream = console.observer.stream
         is_new, self._announced = stream.number != self._announced, stream.number
         return News(
             done,
             errors,
+            notes,
             console.state(),
             stream if is_new else None,
             console.observer.take() if with_snapshot else None,
