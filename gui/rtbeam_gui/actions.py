@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QColor, QKeySequence, QPalette
-from PySide6.QtWidgets import QAbstractButton, QMenu, QToolButton
+from PySide6.QtWidgets import QAbstractButton, QMenu, QPushButton, QToolButton
 
 from rtbeam_gui.theme import ACCENT
 
@@ -27,6 +27,15 @@ def toggle(
 def button(command: QAction) -> QToolButton:
     made = _Button()
     made.setDefaultAction(command)
+    return made
+
+
+def push_button(text: str, tip: str, run: Callable[[], object] | None = None) -> QPushButton:
+    made = QPushButton(text)
+    made.setToolTip(tip)
+    made.setMinimumWidth(made.fontMetrics().horizontalAdvance(text) + 16)
+    if run:
+        made.clicked.connect(lambda: run())
     return made
 
 

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QSizePolicy
 from rtbeam_gui import actions, theme
 
 NOTICE_MILLISECONDS, MOST_CHARACTERS = 12000, 600
+FRESH_MILLISECONDS = 1000
 
 
 class Banner(QFrame):
@@ -25,6 +26,7 @@ class Banner(QFrame):
         row.addWidget(actions.button(self.dismiss))
         self._timer = QTimer(self, singleShot=True, interval=NOTICE_MILLISECONDS)
         self._timer.timeout.connect(self.clear)
+        self._fresh = QTimer(self, singleShot=True, interval=FRESH_MILLISECONDS)
         self.hide()
 
     def text(self) -> str:
@@ -32,13 +34,19 @@ class Banner(QFrame):
 
     def fail(self, text: str) -> None:
         self._timer.stop()
+        self._fresh.start()
         self._say(text, theme.ERROR)
 
     def tell(self, text: str) -> None:
-        self._timer.start()
-        self._say(text, theme.ACCENT)
+        """A notice that comes with an error must not take its place before it has been read."""
+        if self._fresh.isActive():
+            self._say(f"{self.text()}\n{text}", theme.ERROR)
+        else:
+            self._timer.start()
+            self._say(text, theme.ACCENT)
 
     def clear(self) -> None:
+        self._fresh.stop()
         self._label.clear()
         self.hide()
 

@@ -94,7 +94,9 @@ class Page(QWidget):
         """End the page's workers, because the window closes."""
 
     def may_discard(self) -> bool:
-        if (loss := self.unsaved()) is None:
-            return True
+        return (loss := self.unsaved()) is None or self.offer_to_save(loss)
+
+    def offer_to_save(self, loss: str) -> bool:
+        """Return whether the user has saved the work or given it up."""
         answer = self.desk.ask(f"{loss}.", "Save", "Discard")
         return answer == "Discard" or (answer == "Save" and self.save())

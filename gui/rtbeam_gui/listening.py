@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QSlider, QWidget
 
-from rtbeam.live.news import State, Stream
+from rtbeam.live.news import State
 from rtbeam_gui import actions
 from rtbeam_gui.desk import Desk
 from rtbeam_gui.devices import DeviceMenu
@@ -25,6 +25,7 @@ class Listening(QWidget):
         super().__init__()
         self._desk, self._player, self._store = desk, desk.player, desk.store
         self._warned_of: str | None = None
+        self._is_new = False
         self.listen = actions.toggle(self, "&Listen", "L", "Play the beam", self._listen)
         self.microphone = actions.toggle(
             self,
@@ -49,6 +50,7 @@ class Listening(QWidget):
         row.addWidget(actions.button(self.microphone))
         row.addWidget(self.volume)
         row.addWidget(actions.menu_button(self.outputs, "Output  ", "Where to listen"))
+        self._player.opening.connect(self._wait)
         self._player.started.connect(self._start)
         self._player.changed.connect(self._change)
         self._player.stopped.connect(partial(self._change, None))
@@ -58,13 +60,19 @@ class Listening(QWidget):
     def commands(self) -> list[QAction]:
         return [self.listen, self.microphone]
 
-    def _start(self, stream: Stream) -> None:
-        self._warned_of = None
+    def _wait(self) -> None:
+        """A command that is sent now would reach the next source, which may be a device."""
+        self.listen.setEnabled(False)
+
+    def _start(self) -> None:
+        self._warned_of, self._is_new = None, True
         self._player.send("set_volume", self.volume.value())
-        if self.listen.isChecked() and stream.setup.kind != "device":
-            self._listen(True)
 
     def _change(self, state: State | None) -> None:
+        stream, is_new, self._is_new = self._player.stream, self._is_new, False
+        if is_new and self.listen.isChecked() and stream and stream.setup.kind != "device":
+            self._listen(True)  # a state comes only when no other source is waiting to open
+            return
         self.listen.setEnabled(state is not None)
         self.listen.setChecked(bool(state and state.listening))
         self.microphone.setEnabled(self.listen.isChecked())
@@ -85,5 +93,5 @@ class Listening(QWidget):
     def _choose_output(self, name: str) -> None:
         self._store.change(speaker=name)
         self.outputs.current = name
-        if self.listen.isChecked():
+        if self.listen.isChecked() and self.listen.isEnabled():
             self._listen(True)

@@ -1,6 +1,5 @@
 """The menu bar."""
 
-import html
 import re
 from functools import partial
 from importlib import metadata
@@ -8,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, Qt, QUrl
-from PySide6.QtGui import QAction, QDesktopServices
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMenu, QMessageBox
 
-from rtbeam_gui import theme
+from rtbeam_gui import keys, theme
 from rtbeam_gui.actions import action, plain, toggle
 from rtbeam_gui.panel import PICTURES, Panel
 
@@ -19,28 +18,27 @@ if TYPE_CHECKING:
     from rtbeam_gui.window import MainWindow
 
 PAGES = "Monitor", "Scene", "Design"
-DIAL_KEYS = {
-    "Arrows": "On the dial: steer",
-    "1 to 4": "On the dial: lock on to that source, counted from the lowest number",
-    "X": "On the dial: ignore where the beam looks, or no longer",
-}
 
 
 class Menus:
     def __init__(self, window: "MainWindow") -> None:
         self._window, self._desk = window, window.desk
         bar = window.menuBar()
-        self._add_files(bar.addMenu("&File"))
-        bar.addMenu(window.sources)
-        play = bar.addMenu("&Play")
+        files, play, beam, view, help_ = (
+            QMenu(title, bar) for title in ("&File", "&Play", "&Beam", "&View", "&Help")
+        )
+        self._menus = [files, window.sources, play, beam, view, help_]
+        for menu in self._menus:
+            bar.addMenu(menu)
+        self._add_files(files)
         play.addActions(window.transport.commands)
         play.addSeparator()
         play.addActions(window.listening.commands)
         play.addMenu(window.listening.outputs)
-        bar.addMenu("&Beam").addActions(window.monitor.commands)
-        self._add_views(bar.addMenu("&View"))
+        beam.addActions(window.monitor.commands)
+        self._add_views(view)
         about = f"This is rtbeam {metadata.version('rtbeam')}."
-        bar.addMenu("&Help").addActions(
+        help_.addActions(
             [
                 action(window, "&Shortcuts", "F1", "List the shortcuts", self._show_shortcuts),
                 action(window, "&About", "", "", partial(self._desk.told.emit, about)),
@@ -130,13 +128,5 @@ class Menus:
             self._desk.told.emit(f"Recordings go to {folder}")
 
     def _show_shortcuts(self) -> None:
-        keys = {
-            command.shortcut().toString(): command.text().replace("&", "").rstrip("…")
-            for command in self._window.findChildren(QAction)
-            if not command.shortcut().isEmpty()
-        }
-        rows = "".join(
-            f"<tr><td><b>{html.escape(key)}</b>&nbsp;&nbsp;</td><td>{html.escape(text)}</td></tr>"
-            for key, text in (keys | DIAL_KEYS).items()
-        )
-        QMessageBox.about(self._window, "Shortcuts", f"<table>{rows}</table>")
+        commands = [command for menu in self._menus for command in menu.actions()]
+        QMessageBox.about(self._window, "Shortcuts", keys.listing(commands))

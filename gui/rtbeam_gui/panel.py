@@ -65,8 +65,19 @@ class Panel(QWidget):
                 raise RtbeamError(f"{path} cannot be written; its name must end in .png or .svg")
 
     def _paint_on(self, device: QImage | QSvgGenerator) -> None:
-        with QPainter(device) as painter:
-            self.render(painter, QPoint())
+        # On screen, spots are cut from one sheet of pixels, and an SVG would show the whole sheet.
+        views = self.findChildren(pg.GraphicsView)
+        spots = [
+            item for view in views for item in view.items() if isinstance(item, pg.ScatterPlotItem)
+        ]
+        for item in spots:
+            item.setExportMode(True, {"antialias": True})
+        try:
+            with QPainter(device) as painter:
+                self.render(painter, QPoint())
+        finally:
+            for item in spots:
+                item.setExportMode(False)
 
 
 class Plot(Panel):

@@ -2,12 +2,21 @@
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from rtbeam.array import MicArray
 from rtbeam.errors import RtbeamError
 from rtbeam.live.engine import Engine
 from rtbeam.live.news import Snapshot, State, Stream
 from rtbeam.live.setup import Setup
 
 FRAME_MILLISECONDS, HIDDEN_MILLISECONDS = 32, 250
+
+
+def only_look(array: MicArray) -> tuple[float, float] | None:
+    """Return where the array's own design looks, if it cannot be steered."""
+    if array.design is None or len(array.design.looks) != 1:
+        return None
+    azimuth, elevation = array.design.looks[0]
+    return float(azimuth), float(elevation)
 
 
 class Player(QObject):

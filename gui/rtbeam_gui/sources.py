@@ -19,6 +19,7 @@ from rtbeam_gui.array_dialog import ArrayDialog
 from rtbeam_gui.check_dialog import CheckDialog
 from rtbeam_gui.desk import Desk
 from rtbeam_gui.devices import DeviceMenu
+from rtbeam_gui.player import only_look
 from rtbeam_gui.settings import Wiring
 from rtbeam_gui.status import label
 
@@ -118,6 +119,8 @@ class SourceMenu(QMenu):
             file, self._offered = file or self._offered, None
             if not wiring and (preset := suggest(setup.name)):
                 wiring, why = Wiring(array=preset), "Its name suggests this one."
+        else:
+            why = f"It has {channels} channel{'s' * (channels != 1)}. {why}"
         if file:
             wiring, why = Wiring(array=str(file)), ""
         question = f"Which array is the {label(setup)} from? {why}"
@@ -134,4 +137,5 @@ class SourceMenu(QMenu):
     def _play(self, setup: Setup, array: MicArray, wiring: Wiring) -> None:
         if not (array.design and Path(wiring.array).is_relative_to(gettempdir())):  # soon gone
             self._desk.store.wire(setup.name, wiring)
-        self._player.open(Setup(setup.kind, setup.name, array, setup.rate, setup.loop))
+        steer = only_look(array)
+        self._player.open(Setup(setup.kind, setup.name, array, setup.rate, setup.loop, steer=steer))

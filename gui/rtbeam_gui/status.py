@@ -49,4 +49,4 @@ class Status(QLabel):
 
 def label(setup: Setup) -> str:
     name = setup.name if setup.kind == "device" else Path(setup.name).name
-    return f"{'recording' if setup.kind == 'file' else setup.kind} {name}"
+    return f"{setup.kind} {name}"

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
@@ -91,7 +92,15 @@ class Transport(QWidget):
             self._desk.told.emit(f"Recorded {ended}, with its beam and tracks beside it.")
 
     def _record(self, on: bool) -> None:
-        self._player.send("record", Path(self._desk.store.settings.recordings) if on else None)
+        folder = Path(self._desk.store.settings.recordings)
+        if on and (cause := _why_unwritable(folder)):
+            self.record.setChecked(False)
+            self._desk.failed.emit(
+                f"Nothing can be recorded in {folder} ({cause}); "
+                "choose another with File > Folder for recordings"
+            )
+        else:
+            self._player.send("record", folder if on else None)
 
     def _jump(self, seconds: float) -> None:
         self.slider.setValue(self.slider.value() + round(seconds * TICKS_PER_SECOND))
@@ -102,6 +111,15 @@ class _ClickToSet(QProxyStyle):
         if hint == QStyle.StyleHint.SH_Slider_AbsoluteSetButtons:
             return int(Qt.MouseButton.LeftButton.value)
         return super().styleHint(hint, *rest)  # type: ignore[arg-type]
+
+
+def _why_unwritable(folder: Path) -> str | None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        return error.strerror
+    return None
 
 
 def _clock(seconds: float) -> str:

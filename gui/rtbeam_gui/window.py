@@ -18,7 +18,9 @@ from rtbeam.live.engine import Engine
 from rtbeam.live.news import Snapshot, Stream
 from rtbeam_gui import actions, theme
 from rtbeam_gui.banner import Banner
+from rtbeam_gui.carryover import Carryover
 from rtbeam_gui.desk import Desk, Page
+from rtbeam_gui.keys import SpaceForButtons
 from rtbeam_gui.kinds import kind_of
 from rtbeam_gui.listening import Listening
 from rtbeam_gui.menus import PAGES, Menus
@@ -52,6 +54,8 @@ class MainWindow(QMainWindow):
         self._lay_out()
         self.menus = Menus(self)
         self._connect()
+        Carryover(player)
+        SpaceForButtons(self)
         self.show_page("Monitor")
         self.monitor.dial.setFocus()
         saving = QTimer(self, interval=SAVE_MILLISECONDS)
@@ -213,5 +217,6 @@ class MainWindow(QMainWindow):
 
     def _watch_device(self, snapshot: Snapshot) -> None:
         if self._was_waiting and not snapshot.is_waiting:
+            self.banner.clear()
             self.banner.tell("The device is back.")
         self._was_waiting = snapshot.is_waiting

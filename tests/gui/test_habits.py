@@ -6,8 +6,10 @@ from xml.etree import ElementTree
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QAction, QDropEvent, QImage
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton
 
+from rtbeam.live.setup import Setup
 from rtbeam_gui.kinds import kind_of
 from rtbeam_gui.panel import Panel
 from rtbeam_gui.settings import Settings, Store
@@ -54,6 +56,41 @@ def test_a_dropped_scene_plays_every_plot_exports_and_nothing_is_drawn_minimised
         left = window.player.snapshot.time
     window.showNormal()
     until(lambda: window.player.snapshot.time > left + 0.6)
+
+
+def test_an_svg_draws_each_spot_as_a_shape(window, until, tmp_path):
+    window.player.open(Setup("scene", "demo"))
+    until(lambda: window.player.snapshot and window.player.snapshot.sources)
+    window.monitor.sky.export(tmp_path / "sky.svg")
+    assert (tmp_path / "sky.svg").read_text().count("<image") <= 2  # background and heat map
+
+
+def test_single_keys_leave_buttons_paths_and_hidden_pages_alone(window, until, qtbot):
+    window.open_scene("demo")
+    page, keys = window.show_page("Scene"), Qt.Key
+    until(lambda: window.player.state and window.isActiveWindow())
+    buttons = {button.text(): button for button in page.findChildren(QAbstractButton)}
+
+    def press(widget, key):
+        widget.setFocus()
+        QTest.keyClick(window.windowHandle(), key)
+
+    press(buttons["Draw path"], keys.Key_Space)
+    assert page.plan.is_drawing
+    assert not window.transport.pause.isChecked()
+    window.banner.fail("A mistake")
+    press(page.plan, keys.Key_Escape)
+    assert not page.plan.is_drawing
+    press(page.plan, keys.Key_I)
+    assert not window.monitor.dial.paints
+    press(page.plan, keys.Key_Space)
+    assert window.transport.pause.isChecked()
+
+
+def test_a_notice_does_not_hide_the_error_that_it_came_with(window):
+    window.player.failed.emit("The disk is full")
+    window.desk.told.emit("Recorded")
+    assert window.banner.text() == "The disk is full\nRecorded"
 
 
 def test_settings_are_remembered(open_window):

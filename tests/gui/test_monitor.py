@@ -221,6 +221,49 @@ def test_mistakes_are_explained_and_the_last_source_returns(window, until, tmp_p
     assert "gone.toml: No such file" in window.banner.text()
 
 
+def test_the_beam_and_localiser_stay_for_the_sources_that_they_fit(window, until):
+    player = window.player
+
+    def play(name, beam, localiser):
+        earlier = player.stream
+        player.open(Setup("scene", "demo", name))
+        until(lambda: player.stream is not earlier and window.listening.listen.isEnabled())
+        until(lambda: (player.state.beam, player.state.localiser) == (beam, localiser))
+
+    play("ring8", "default", "universal")
+    choose(window.monitor.beam, "fixed")
+    choose(window.monitor.localiser, "ring8-real")
+    until(lambda: player.state.localiser == "ring8-real")
+    play("ring8", "fixed", "ring8-real")
+    play("ring4", "fixed", "universal")
+    play("bank8", "default", "universal")
+    assert not window.banner.text()
+
+
+def test_a_folder_that_takes_no_recording_is_named_with_the_way_out(window, tmp_path):
+    (tmp_path / "recordings").touch()
+    window.transport.record.setEnabled(True)
+    window.transport.record.trigger()
+    assert "File > Folder for recordings" in window.banner.text()
+    assert not window.transport.record.isChecked()
+
+
+def test_listening_never_reaches_a_device_that_is_still_opening(virtual_array, open_window, until):
+    virtual_array(4)
+    window = open_window()
+    player, listen = window.player, window.listening.listen
+    player.open(Setup("scene", "demo"))
+    until(lambda: player.state)
+    listen.trigger()
+    until(lambda: player.state.listening)
+    player.open(Setup("scene", "fan"))
+    assert not listen.isEnabled()
+    player.open(Setup("device", "virtual_array", "ring4"))
+    player.started.emit(player.stream)  # as when the news of a scene comes after the device's turn
+    until(lambda: player.stream.setup.kind == "device" and listen.isEnabled())
+    assert not player.state.listening
+
+
 def test_a_single_look_design_says_so(window, until, qtbot, tmp_path):
     with (tmp_path / "one.npz").open("wb") as file:
         design(spec("ring8", look=(100, 0))).design.write(file)

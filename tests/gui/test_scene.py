@@ -6,10 +6,12 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPushButton, QWidget
 
+from designs import spec
 from physics import turn
 from rtbeam import array
 from rtbeam.live import Setup
 from rtbeam.scene import SceneSource, load_scene
+from rtbeam_designer.filters.methods import design
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 FAN = """
@@ -130,3 +132,16 @@ def test_edits_outlast_another_source_and_play_with_a_tried_array(window, page, 
     assert len(window.player.stream.array) == 2
     assert page.save()
     assert len(load_scene(tmp_path / "fan.toml").array) == 2
+
+
+def test_a_design_with_one_look_is_tried_on_a_source_there(window, page, until, tmp_path):
+    with (tried := tmp_path / "one.npz").open("wb") as file:
+        design(spec("ring4", look=(300, 0))).design.write(file)
+    before = page.plan.places()
+    page.play_with(tried)
+    assert "Drag a source there" in window.banner.text()
+    assert np.array_equal(page.plan.places(), before)
+    page.open_scene("demo")
+    page.play_with(tried)
+    until(lambda: finds(page, 300))
+    assert window.banner.text().endswith("First talker has been moved there.")

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLabel, QLineEdit, QWidget
 
 from rtbeam.axes import Real
@@ -22,6 +23,11 @@ KIND_NAMES = {
 }
 
 
+class _Kinds(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # the wheel scrolls the form, and must not change the array on its way
+
+
 class SpecForm(QWidget):
     edited = Signal()
 
@@ -31,7 +37,7 @@ class SpecForm(QWidget):
         """By dotted key. Those of other kinds of array stay, for when the user turns back."""
         self.shown_positions: Real | None = None
         """What the plan shows of this spec; another kind of array starts from its size."""
-        self.kind = QComboBox()
+        self.kind = _Kinds()
         self.kind.setToolTip("Dragging a microphone makes the places fixed")
         for kind, name in KIND_NAMES.items():
             self.kind.addItem(name, kind)

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QMessageBox,
     QProgressBar,
-    QPushButton,
     QSpinBox,
     QWidget,
 )
@@ -18,6 +17,7 @@ from PySide6.QtWidgets import (
 from rtbeam_designer.filters.methods import CLOSED_FORMS, TRAINED
 from rtbeam_designer.filters.neural.schedules import FAST
 from rtbeam_designer.jobs import DEFAULT_MINUTES, MAX_MINUTES, NETWORKS
+from rtbeam_gui.actions import push_button
 
 JOBS = {
     "exact": "Geometry search (exact filters)",
@@ -47,17 +47,13 @@ class Launcher(QWidget):
         self.subject = QComboBox()
         self.subject.setToolTip("The array that the localiser is trained for")
         self.subject.addItems(["For the selected design", "For the array that plays"])
-        self.run = QPushButton("Run")
-        self.run.setToolTip("Run it in the background (Ctrl+Return)")
+        self.run = push_button("Run", "Run it in the background (Ctrl+Return)")
         self.run.setShortcut("Ctrl+Return")
-        self.cancel = QPushButton("Cancel")
-        self.cancel.setToolTip("End the run")
+        self.cancel = push_button("Cancel", "End the run")
         self.progress = QProgressBar(maximum=1000)
-        self.use = QPushButton("Use the localiser")
-        self.use.setToolTip("Locate with the one just trained")
-        self.scores = QPushButton("Its scores")
-        self.scores.setToolTip(
-            "Compare it with the default localiser, in rooms that it has not seen"
+        self.use = push_button("Use the localiser", "Locate with the one just trained")
+        self.scores = push_button(
+            "Its scores", "Compare it with the default localiser, in rooms that it has not seen"
         )
         self._scores = ""
         self.scores.clicked.connect(self._show_scores)

@@ -14,6 +14,7 @@ from rtbeam_designer.filters.methods import Result
 from rtbeam_designer.preview import Curves, as_it_stands
 from rtbeam_designer.spec import Spec
 from rtbeam_designer.spec_file import Keys
+from rtbeam_gui.actions import push_button
 from rtbeam_gui.design.board import Board
 from rtbeam_gui.design.draft import Draft
 from rtbeam_gui.design.exporter import Exporter
@@ -46,8 +47,7 @@ class DesignPage(Page):
         self.export = self._button("Export…", "Write its files and report", self.exporter.export)
         self.try_it = self._button("Try in a scene", "Hear it in a room", self._try)
         self.use_live = self._button("Use live", "Run it on a device", self._use_live)
-        self.remove = QPushButton("Remove")
-        self.remove.setToolTip("Take the selected design off the list")
+        self.remove = push_button("Remove", "Take the selected design off the list", self._remove)
         buttons = [self.keep, self.remove, self.export, self.try_it, self.use_live]
         row = QHBoxLayout(self)
         row.setContentsMargins(4, 4, 4, 2)
@@ -60,7 +60,6 @@ class DesignPage(Page):
         self.draft.touched.connect(self._touch)
         self.draft.solved.connect(self._take_preview)
         self.launcher.run.clicked.connect(self._run)
-        self.remove.clicked.connect(self._remove)
         self.runs.began.connect(self._select)
         self.table.changed.connect(lambda: self._select(self.table.selected))
         for signal in self.board.stale, self.runs.changed, self.exporter.changed:
@@ -113,16 +112,10 @@ class DesignPage(Page):
         return f"These designs are not exported: {'; '.join(names)}" if names else None
 
     def _may_discard_spec(self) -> bool:
-        if not self.draft.is_edited:
-            return True
-        answer = self.desk.ask(f"{EDITED}.", "Save", "Discard")
-        return answer == "Discard" or (answer == "Save" and self.save())
+        return not self.draft.is_edited or self.offer_to_save(EDITED)
 
     def _button(self, text: str, tip: str, act: Callable[[Entry], None]) -> QPushButton:
-        button = QPushButton(text)
-        button.setToolTip(tip)
-        button.clicked.connect(lambda: self._with_selected(act))
-        return button
+        return push_button(text, tip, partial(self._with_selected, act))
 
     def _with_selected(self, act: Callable[[Entry], None]) -> None:
         """The draft first joins the list, designed for all its looks, unless it is there."""

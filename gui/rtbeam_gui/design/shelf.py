@@ -12,6 +12,7 @@ from rtbeam_designer.preview import Curves
 from rtbeam_designer.spec_file import Keys
 
 OUTCOMES = {"met": "Goal met", "baseline": "Misses the goal", "not converged": "Not converged"}
+NEXT = "Try it in a scene, use it live, or export it."
 
 
 @dataclass(eq=False)
@@ -45,7 +46,7 @@ class Entry:
         self.result, self.design, self.curves = result, result.design, curves
         faults, warnings = result.grade.faults, result.grade.warnings
         self.outcome = OUTCOMES[result.status] + ", with warnings" * bool(warnings and not faults)
-        self.notes = sentences([*faults, *warnings])
+        self.notes = sentences([*faults, *warnings]) or NEXT
 
 
 class Shelf:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSplitter, QVBoxLayout, QWidget
 
 from rtbeam.array import PRESETS, MicArray
@@ -12,6 +12,7 @@ from rtbeam.live.news import Snapshot, State, Stream
 from rtbeam.locate.model import shipped_models
 from rtbeam.steering import Lock
 from rtbeam_gui import actions
+from rtbeam_gui.carryover import CLASSICAL
 from rtbeam_gui.desk import Desk, Page
 from rtbeam_gui.monitor.choice import Choice
 from rtbeam_gui.monitor.dial import describe
@@ -22,7 +23,6 @@ from rtbeam_gui.monitor.waterfalls import Spectrogram, Timeline
 from rtbeam_gui.panel import Panel
 
 BEAMS = {"adaptive": "Adaptive", "fixed": "Fixed", "delay-and-sum": "Delay and sum"}
-CLASSICAL = {"srp-phat": "SRP-PHAT", "music": "MUSIC"}
 
 
 class MonitorPage(Page):
@@ -47,6 +47,12 @@ class MonitorPage(Page):
     @property
     def commands(self) -> list[QAction]:
         return [self.follow, self.paint, self.clear_sectors]
+
+    def showEvent(self, _event: QShowEvent) -> None:
+        self.paint.setEnabled(True)
+
+    def hideEvent(self, _event: QHideEvent) -> None:
+        self.paint.setEnabled(False)  # its key would change the dial's mode unseen
 
     def _make_controls(self) -> None:
         send, ask = self._player.send, self.desk.ask_open

@@ -12,6 +12,7 @@ from rtbeam.live.setup import Setup
 from rtbeam.scene import Scene, load_scene
 from rtbeam.scene.saving import detached, is_shipped, save_scene
 from rtbeam_gui.desk import Desk
+from rtbeam_gui.player import only_look
 
 MOST_UNDOS = 200
 
@@ -93,8 +94,9 @@ class Draft(QObject):
             self._show(self.undone.pop())
 
     def play(self) -> None:
-        self._opened = self.scene
-        self._player.open(Setup("scene", self.scene.name, loop=True, scene=self.scene))
+        scene = self._opened = self.scene
+        steer = only_look(scene.array)
+        self._player.open(Setup("scene", scene.name, loop=True, steer=steer, scene=scene))
 
     def _show(self, scene: Scene, *, play: bool = False) -> None:
         before, self.scene, self._gesture = self.scene, scene, None

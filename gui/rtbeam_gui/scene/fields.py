@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QHBoxLayout, QPushButton, QWidget
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QHBoxLayout, QWidget
 
 
 class Number(QDoubleSpinBox):
@@ -54,14 +54,6 @@ class Choice(QComboBox):
         if self.findData(key) < 0:
             self.insertItem(0, text, key)
         self.setCurrentIndex(self.findData(key))
-
-
-def button(text: str, tip: str, on_click: Callable[[], object]) -> QPushButton:
-    made = QPushButton(text)
-    made.setToolTip(tip)
-    made.setMinimumWidth(made.fontMetrics().horizontalAdvance(text) + 16)
-    made.clicked.connect(lambda: on_click())
-    return made
 
 
 def row(*widgets: QWidget) -> QHBoxLayout:

@@ -4,25 +4,29 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
 
-from rtbeam.directions import to_angles, unit
+from rtbeam.directions import degrees_between, from_angles, to_angles, unit
 from rtbeam.live.news import Snapshot
-from rtbeam.scene import edits, load_scene
+from rtbeam.scene import Scene, edits, load_scene
 from rtbeam.steering import Lock
+from rtbeam_gui.actions import push_button
 from rtbeam_gui.desk import Desk, Page
+from rtbeam_gui.monitor.dial import describe
 from rtbeam_gui.panel import Panel
+from rtbeam_gui.player import only_look
 from rtbeam_gui.scene.draft import Draft
-from rtbeam_gui.scene.fields import Number, button, row
+from rtbeam_gui.scene.fields import Number, row
 from rtbeam_gui.scene.plan import Plan
 from rtbeam_gui.scene.room_form import RoomForm
 from rtbeam_gui.scene.scores import Score
 from rtbeam_gui.scene.source_form import SourceForm
 
 SCENES = "Scene (*.toml)"
-SCORE_SECONDS = 0.4
+SCORE_SECONDS, IN_BEAM_DEGREES = 0.4, 20
 KEY = "Drag the sources and the array. Discs are the truth, rays the estimates, blue the beam."
 DRAWING = "Drag along the path, or click its points and press Enter. Esc cancels."
 
@@ -40,13 +44,15 @@ class ScenePage(Page):
         self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         # A hint of another length must not move the plan under the pointer.
         self._hint.setFixedHeight(2 * self.fontMetrics().lineSpacing())
-        self._play = button("Play this scene", "In place of what plays now", draft.play)
-        self._aim = button("Aim beam", "At the selected source; or double-click it", self._aim_beam)
-        self._follow = button(
+        self._play = push_button("Play this scene", "In place of what plays now", draft.play)
+        self._aim = push_button(
+            "Aim beam", "At the selected source; or double-click it", self._aim_beam
+        )
+        self._follow = push_button(
             "Follow", "Let the beam follow the main source", lambda: desk.player.send("steer", None)
         )
-        self._undo = button("Undo", "Take back the last change (Ctrl+Z)", draft.undo)
-        self._redo = button("Redo", "Make that change again (Ctrl+Shift+Z)", draft.redo)
+        self._undo = push_button("Undo", "Take back the last change (Ctrl+Z)", draft.undo)
+        self._redo = push_button("Redo", "Make that change again (Ctrl+Shift+Z)", draft.redo)
         self._lay_out()
         self._scratch: TemporaryDirectory[str] | None = None
         self._scored = 0.0
@@ -75,7 +81,11 @@ class ScenePage(Page):
         self._scratch = self._scratch or TemporaryDirectory(prefix="rtbeam-")
         with self.desk.explaining():
             copy = shutil.copy(array_file, mkdtemp(dir=self._scratch.name))
-            self.draft.take(edits.set_array(self.draft.scene, copy), play=True)
+            is_users = self.draft.path is not None or not self.draft.is_saved
+            scene, note = _facing(edits.set_array(self.draft.scene, copy), may_move=not is_users)
+            self.draft.take(scene, play=True)
+            if note:
+                self.desk.told.emit(note)
 
     def save(self, *, ask: bool = False) -> bool:
         if isinstance(field := self.focusWidget(), Number):
@@ -112,7 +122,9 @@ class ScenePage(Page):
         left.setContentsMargins(0, 0, 0, 0)
         for widget in room, self.error, self.gain:
             widget.setFixedWidth(20 * em)
-        save = button("Save…", "To a file that rtbeam simulate reads", lambda: self.save(ask=True))
+        save = push_button(
+            "Save…", "To a file that rtbeam simulate reads", lambda: self.save(ask=True)
+        )
         left.addWidget(sources, 1)
         left.addLayout(row(self._aim, self._follow))
         left.addLayout(row(self._undo, self._redo, save))
@@ -169,3 +181,18 @@ class ScenePage(Page):
         locks = (Lock(track) for track, source in matches.items() if source == index + 1)
         direction = scene.array.fold(unit(self.plan.places()[index] - scene.centre))
         self.desk.player.send("steer", next(locks, None) or to_angles(direction))
+
+
+def _facing(scene: Scene, *, may_move: bool) -> tuple[Scene, str]:
+    """A design with one look is heard only on a source there. Return the scene and a notice."""
+    if (look := only_look(scene.array)) is None or not scene.emitters:
+        return scene, ""
+    towards = from_angles(*look)
+    offsets = [emitter.route.points[0] - scene.centre for emitter in scene.emitters]
+    if any(degrees_between(unit(offset), towards) <= IN_BEAM_DEGREES for offset in offsets):
+        return scene, ""
+    fact = f"This design looks only at {describe(*look)}"
+    if not may_move:
+        return scene, f"{fact}. Drag a source there to hear it."
+    moved = edits.move_source(scene, 0, np.linalg.norm(offsets[0]) * towards - offsets[0])
+    return moved, f"{fact}, so {edits.label(scene.spec.source[0], 1)} has been moved there."

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import numpy as np
-from PySide6.QtCore import QLineF, QMimeData, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QLineF, QMimeData, QPointF, Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
@@ -85,6 +86,13 @@ class Plan(QWidget):
         self.setFocus()
         self.drawing.emit(wanted)
         self.update()
+
+    def event(self, event: QEvent) -> bool:
+        is_claim = event.type() == QEvent.Type.ShortcutOverride
+        if is_claim and self.is_drawing and cast(QKeyEvent, event).key() == Key.Key_Escape:
+            event.accept()  # it cancels the path before it dismisses a message
+            return True
+        return super().event(event)
 
     def paintEvent(self, _event: QPaintEvent) -> None:
         scene, snapshot, chosen = self._draft.scene, self._draft.snapshot, self._draft.selected

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QLabel,
     QLineEdit,
     QListWidget,
-    QPushButton,
     QVBoxLayout,
     QWidget,
 )
@@ -22,10 +21,10 @@ from rtbeam.scene import edits
 from rtbeam.scene.schema import MAX_SECONDS
 from rtbeam.scene.sounds import SOUNDS
 from rtbeam_gui import theme
-from rtbeam_gui.actions import light_up_when_on
+from rtbeam_gui.actions import light_up_when_on, push_button
 from rtbeam_gui.desk import Desk
 from rtbeam_gui.scene.draft import Draft
-from rtbeam_gui.scene.fields import Choice, Number, button, row
+from rtbeam_gui.scene.fields import Choice, Number, row
 from rtbeam_gui.scene.plan import Plan
 
 AUDIO = f"Audio ({' '.join(f'*{suffix}' for suffix in sorted(AUDIO_SUFFIXES))})"
@@ -47,9 +46,11 @@ class SourceForm(QWidget):
         layout.addWidget(QLabel("Sources"))
         layout.addLayout(
             row(
-                button("+ Talker", "Add someone who talks", partial(self.add, "talker")),
-                button("+ Noise", "Add a fan", partial(self.add, "fan")),
-                button("+ Audio…", "Add your own audio, or drop it on the plan", self._add_file),
+                push_button("+ Talker", "Add someone who talks", partial(self.add, "talker")),
+                push_button("+ Noise", "Add a fan", partial(self.add, "fan")),
+                push_button(
+                    "+ Audio…", "Add your own audio, or drop it on the plan", self._add_file
+                ),
             )
         )
         layout.addWidget(self._list, 1)
@@ -81,12 +82,13 @@ class SourceForm(QWidget):
         self._height = Number("Height", "Its z coordinate", "m", (-1000, 1000, 0.05), self._lift)
         self._start = Number("Start", "When it begins to sound", "s", (0, MAX_SECONDS, 0.5), start)
         self._end = Number("End", "When it falls silent", "s", (0, MAX_SECONDS, 0.5), end)
-        self._draw = QPushButton("Draw path")
+        self._draw = push_button(
+            "Draw path", "Draw on the plan where it goes, from its start to its end"
+        )
         self._draw.setCheckable(True)
         light_up_when_on(self._draw)
-        self._draw.setToolTip("Draw on the plan where it goes, from its start to its end")
         self._draw.clicked.connect(self._plan.draw_path)
-        self._stay = button("Stand still", "Remove its path", self._stand_still)
+        self._stay = push_button("Stand still", "Remove its path", self._stand_still)
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow("Name", self._name)
         form.addRow("Sound", self._sound)
@@ -94,7 +96,7 @@ class SourceForm(QWidget):
         form.addRow("Level", self._level)
         form.addRow("Height", self._height)
         form.addRow("From, to", row(self._start, self._end))
-        form.addRow(row(self._draw, self._stay, button("Remove", "Remove it", self._remove)))
+        form.addRow(row(self._draw, self._stay, push_button("Remove", "Remove it", self._remove)))
         self._form = form
 
     def _refresh(self) -> None:
