@@ -110,6 +110,7 @@ class TrendPlot(Plot):
         self._series: dict[str, list[tuple[float, float]]] = {}
         super().__init__("Run", x="Time (s)", y="Mean gain (dB)")
         self.plot.showGrid(x=True, y=True, alpha=0.15)
+        self.plot.getAxis("bottom").setStyle(maxTextLevel=0)  # more would run into each other
         self._legend = self.plot.addLegend(offset=(-4, -1), colCount=2)
         self.lines = Lines(self.plot)
         self.begin("Mean gain (dB)", ["DF", "WNG"])

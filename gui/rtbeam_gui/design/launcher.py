@@ -98,7 +98,12 @@ class Launcher(QWidget):
         self.run.setEnabled(not is_running)
         self.cancel.setEnabled(is_running)
         self.progress.setVisible(is_running)
-        self.progress.setValue(0)
+        self.show_share(0)
+
+    def show_share(self, share: float) -> None:
+        """A job still has its result to score once its bar is full."""
+        self.progress.setValue(round(self.progress.maximum() * min(1, share)))
+        self.progress.setFormat("Finishing" if share > 0.995 else "%p%")
 
     def offer_localiser(self, scores: str) -> None:
         self._scores = scores

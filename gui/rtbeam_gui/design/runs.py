@@ -96,7 +96,7 @@ class Runs(QObject):
     def _take(self, news: object) -> None:
         if isinstance(news, Share):
             self._share += news
-            self._launcher.progress.setValue(round(1000 * min(1, self._share)))
+            self._launcher.show_share(self._share)
             return
         self._trend.annotate(self._name)
         if isinstance(news, Loss):
