@@ -107,7 +107,7 @@ def test_open_steer_listen_record_and_reopen(virtual_array, open_window, until, 
     path = save(tmp_path / "in.wav", "ring8", 100, seconds=20)
     window.open_file(path)
     answer(window, "ring8")
-    until(lambda: tracks(window, 100))
+    until(lambda: tracks(window, 100) and listening.listen.isEnabled())
     choose(window.monitor.beam, "fixed")
     qtbot.mouseClick(window.monitor.dial, LEFT, pos=on_dial(window, 280))
     with device.listening() as heard:
