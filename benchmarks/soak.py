@@ -1,7 +1,7 @@
 """Run `rtbeam live` for a long time at 16 channels and 48 kHz, on the virtual device (Linux).
 
 The demo scene plays in a loop while the tracks and the beam are saved. The run passes if nothing
-drops out and the memory of all its processes stays within 20 MB once it has settled.
+drops out and the data of all its processes stays within 20 MB once it has settled.
 """
 
 import argparse
@@ -60,12 +60,13 @@ def soak(device: VirtualArray, folder: Path, seconds: float, record: bool) -> bo
     if child.returncode:
         return False
     said = messages.read_text().splitlines()[1:]
-    times, memory, cpu = zip(*readings, strict=True)
+    times, whole, memory, cpu = zip(*readings, strict=True)
     dropouts = sum(int(line.split()[-1]) for line in said if "dropouts:" in line)
     print(*said, sep="\n", end="\n" * bool(said))
     print(f"audio     {soundfile.info(folder / 'beam.wav').duration:.1f} s in {seconds:.1f} s")
     print(f"dropouts  {dropouts}")
-    print(f"memory    {min(memory):.1f} to {max(memory):.1f} MB")
+    print(f"memory    {max(whole):.0f} MB at most")
+    print(f"data      {min(memory):.1f} to {max(memory):.1f} MB")
     print(f"          {memory[0]:.1f} MB at first, {memory[-1]:.1f} MB at last")
     print(f"CPU       {(cpu[-1] - cpu[0]) / (times[-1] - times[0]):.2f} s per second")
     return not dropouts and max(memory) - min(memory) <= FLAT_MB

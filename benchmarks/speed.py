@@ -1,28 +1,22 @@
 """Measure CPU time and memory on one core, through the commands and the Python API (Linux).
 
 A command runs on a short and on a long input. The difference gives the CPU seconds per audio
-second, and what is left of the short run is start-up. Child processes are included.
+second, without the start-up. Child processes are included.
 """
 
 import argparse
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+import timing  # first: it sets the number of threads
 
+# isort: split
 import numpy as np
-import pyroomacoustics as pra
-import soundfile
 
 from rtbeam import array
 from rtbeam.pipeline import Pipeline
-from rtbeam.scene import Scene, SceneSource, load_scene
-from running import render
+from timing import command, cpu_seconds, demo, save
 from virtual_array import VirtualArray
 
 CASES = [
@@ -34,161 +28,119 @@ CASES = [
     ("sphere:32,0.1", 48000),
     ("grid:8,8,0.04", 48000),
 ]
-
-
-def demo(name, rate):
-    """Return the demo scene, in which one or two people talk nearly all the time."""
-    spec = load_scene("demo").spec.model_copy(update={"rate": rate})
-    return np.concatenate(list(SceneSource(Scene(spec, array=array.load(name))).blocks()))
-
-
-def save(path, audio, rate, repeats):
-    with soundfile.SoundFile(path, "w", rate, audio.shape[1], "PCM_16") as file:
-        for _ in range(repeats):
-            file.write(audio)
-
-
-def command(*arguments, environment=None):
-    """Return CPU seconds, wall seconds and the largest process's peak memory in MB."""
-    # A small go-between starts it, since a child's peak memory begins at its parent's.
-    probe = (
-        "import resource, subprocess as s, sys, time; start = time.perf_counter();"
-        "s.run(sys.argv[1:], check=True, stdout=s.DEVNULL, stderr=s.DEVNULL);"
-        "use = resource.getrusage(resource.RUSAGE_CHILDREN);"
-        "print(use.ru_utime + use.ru_stime, time.perf_counter() - start, use.ru_maxrss / 1024)"
-    )
-    line = [sys.executable, "-c", probe, sys.executable, "-m", "rtbeam", *map(str, arguments)]
-    return [*map(float, subprocess.check_output(line, env=environment).split())]
-
-
-def cpu_seconds(work):
-    def once():
-        start = time.process_time()
-        work()
-        return time.process_time() - start
-
-    return min(once() for _ in range(3))
+JOBS = {"locate": "out.jsonl", "enhance": "out.wav", "separate": "out"}
 
 
 def commands(folder):
-    print("array, rate | locate | enhance | start-up s | MB short | MB long")
+    print("array, rate | locate | enhance | separate | MB")
     for name, rate in CASES:
-        audio = demo(name, rate)
-        repeats = max(4, int(3e8 / audio.size) // 2)
-        extra, row = (repeats - 1) * len(audio) / rate, []
-        save(short := folder / "short.wav", audio, rate, 1)
-        save(long := folder / "long.wav", audio, rate, repeats)
-        for job, out in ("locate", "out.jsonl"), ("enhance", "out.wav"):
-            options = "--array", name, "--out", folder / out
-            first, second = (command(job, file, *options) for file in (short, long))
-            row.append((second[0] - first[0]) / extra)
-        start_up = first[0] - row[1] * len(audio) / rate
-        figures = f"{row[0]:.4f} | {row[1]:.4f} | {start_up:.1f} | {first[2]:.0f} | {second[2]:.0f}"
-        print(f"{name}, {rate} | {figures}", flush=True)
-    print(f"--help: {min(command('--help')[1] for _ in range(5)):.2f} s")
+        audio, row = demo(name, rate), []
+        repeats = min(40, max(4, int(1e8 / audio.size)))
+        files = [save(folder / f"{n}.wav", audio, rate, n) for n in (1, repeats)]
+        for job, out in JOBS.items():
+            short, long = (command(job, f, "--array", name, "--out", folder / out) for f in files)
+            row.append(f"{(long.cpu - short.cpu) * rate / (repeats - 1) / len(audio):.4f}")
+        print(f"{name}, {rate}", *row, f"{long.megabytes:.0f}", sep=" | ", flush=True)
+
+
+def lengths(folder):
+    print("seconds of 8 microphones | for each command: CPU s with start-up, and MB")
+    audio = demo("ring8", 16000)
+    for seconds in 1, 36, 360, 3600:
+        piece = audio[: min(seconds, 18) * 16000]
+        file = save(folder / "in.wav", piece, 16000, max(1, seconds // 18))
+        costs = (command(j, file, "--array", "ring8", "--out", folder / o) for j, o in JOBS.items())
+        print(seconds, *(f"{c.cpu:.2f}, {c.megabytes:.0f}" for c in costs), sep=" | ", flush=True)
+
+
+def starts(folder):
+    """Cold is with nothing compiled yet."""
+    print("command | cold | warm, in wall seconds")
+    file = save(folder / "in.wav", demo("ring8", 16000)[:64000], 16000)
+    for line in (
+        ["--help"],
+        ["locate", file, "--array", "ring8"],
+        ["enhance", file, "--array", "ring8", "--out", "out.wav"],
+        ["simulate", "demo", "--out", "out.wav"],
+        ["design", "line16", "--out", "design"],
+    ):
+        fresh = os.environ | {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)}
+        cold, *warm = (command(*line, cwd=folder, env=fresh).wall for _ in range(4))
+        print(f"{line[0]} | {cold:.1f} | {np.median(warm):.2f}", flush=True)
 
 
 def blocks(_folder):
-    print("block at 8 microphones, 16 kHz | localiser and beam | locating only, by each localiser")
-    audio = demo("ring8", 16000)
-    for size in 128, 1024, len(audio):
+    print("Pipeline, 8 microphones | blocks of 8 ms | 64 ms | 20 s")
+    audio, localisers = demo("ring8", 16000), "universal srp-phat music ring8-real ring8-complex"
+    kinds = {"defaults": {}, "low latency": {"low_latency": True}, "fixed beam": {"beam": "fixed"}}
+    kinds |= {f"only {name}": {"beam": None, "localiser": name} for name in localisers.split()}
+    for kind, options in kinds.items():
 
-        def cost(size=size, **options):
+        def cost(size, options=options):
             pipeline = Pipeline(array.load("ring8"), 16000, **options)
             parts = np.split(audio, range(size, len(audio), size))
-            return (
-                f"{cpu_seconds(lambda: [*map(pipeline.process, parts)]) * 16000 / len(audio):.4f}"
-            )
+            return cpu_seconds(lambda: [*map(pipeline.process, parts)]) * 16000 / len(audio)
 
-        each = (
-            f"{n} {cost(beam=None, localiser=n)}"
-            for n in ("universal", "srp-phat", "music", "ring8-real", "ring8-complex")
-        )
-        print(f"{size} | {cost()} | {', '.join(each)}")
-
-
-def stages(_folder):
-    """Two people talk throughout, so each has a beam all the time. The STFT counts as locating."""
-    print("array | localiser and tracker | two adaptive beams")
-    talkers = [{"sound": "talker-1", "azimuth": 40}, {"sound": "talker-2", "azimuth": 150}]
-    for name in "ring4", "ring8", "grid16":
-        audio = np.tile(render(name, seconds=15, room={"size": [6, 5, 3]}, source=talkers), (4, 1))
-
-        def cost(audio=audio, name=name, **options):
-            ready = [Pipeline(array.load(name), 16000, beam=None, **options) for _ in range(3)]
-            return cpu_seconds(lambda: ready.pop().process(audio)) / 60
-
-        alone = cost()
-        print(f"{name} | {alone:.4f} | {cost(separate='adaptive') - alone:.4f}")
-
-
-def peers(_folder):
-    """pyroomacoustics scans 360 azimuths once in 256 ms; rtbeam scans and tracks every 40 ms."""
-    print("array | rtbeam | pyroomacoustics SRP | NormMUSIC | ratio to the faster")
-    for name in "ring4", "ring8", "grid16":
-        audio, mics = demo(name, 16000)[64000:192000], array.load(name)
-        pipeline = Pipeline(mics, 16000, beam=None)
-        ours = cpu_seconds(lambda a=audio, p=pipeline: p.process(a)) / 8
-
-        def theirs(method, audio=audio, mics=mics):
-            finder = method(mics.positions[:, :2].T, 16000, 512, num_src=2, n_grid=360)
-            spectra = pra.transform.stft.analysis(audio, 512, 256, win=pra.hann(512)).T
-            for start in range(0, spectra.shape[2] - 15, 16):
-                finder.locate_sources(spectra[..., start : start + 16], freq_range=[300, 7500])
-
-        srp, music = (
-            cpu_seconds(lambda m=m: theirs(m)) / 8 for m in (pra.doa.SRP, pra.doa.NormMUSIC)
-        )
-        print(f"{name} | {ours:.4f} | {srp:.4f} | {music:.4f} | {min(srp, music) / ours:.0f}")
-
-
-def forget(folder):
-    """`live` never replaces a recording."""
-    for name in "r.wav", "b.wav":
-        (folder / name).unlink(missing_ok=True)
+        print(kind, *(f"{cost(size):.4f}" for size in (128, 1024, len(audio))), sep=" | ")
 
 
 def live(folder):
-    print("array, rate | live | with all three outputs and the speaker | MB")
-    outputs = ["--out", folder / "t.jsonl", "--record", folder / "r.wav"]
-    outputs += ["--beam-out", folder / "b.wav", "--listen", "virtual_speaker"]
-    for name, rate in ("ring8", 16000), ("grid16", 48000):
-        audio = demo(name, rate)
-        save(folder / "in.wav", audio, rate, 6)
-        device, row = VirtualArray(audio.shape[1], rate), []
-        player = device.play(folder / "in.wav")
+    print("array, rate, device | defaults | all outputs | --low-latency | MB")
+    outputs = ["--out", "t.jsonl", "--record", os.devnull, "--beam-out", os.devnull]
+    for name, rate, kind in (
+        ("ring8", 16000, "virtual_array"),
+        ("grid16", 48000, "virtual_array"),
+        ("grid:8,8,0.04", 48000, "fake"),
+    ):
+        audio, is_fake = demo(name, rate), kind == "fake"
+        file = save(folder / "in.wav", audio, rate, 1 if is_fake else 6)
+        device = VirtualArray(2 if is_fake else audio.shape[1], rate)
+        player, environment = (
+            None if is_fake else device.play(file),
+            os.environ | device.environment,
+        )
+        if is_fake:
+            fake = Path(__file__).parents[1] / "tests/fake_device"
+            environment |= {"PYTHONPATH": str(fake), "FAKE_DEVICE": str(file)}
+        line, row = ["live", "--device", kind, "--array", name, "--rate", rate], []
         try:
-            for extra in [], outputs:
-                line = [
-                    "live",
-                    "--device",
-                    "virtual_array",
-                    "--array",
-                    name,
-                    "--rate",
-                    rate,
-                    *extra,
-                ]
-                environment = os.environ | device.environment
-                first = command(*line, "--seconds", 2, environment=environment)
-                forget(folder)
-                second = command(*line, "--seconds", 32, environment=environment)
-                forget(folder)
-                row.append((second[0] - first[0]) / 30)
+            for extra in (
+                [],
+                outputs + ["--listen", "virtual_speaker"] * (not is_fake),
+                ["--low-latency"],
+            ):
+                short, long = (
+                    command(*line, *extra, "--seconds", seconds, cwd=folder, env=environment)
+                    for seconds in (2, 22)
+                )
+                row.append(
+                    f"{(long.cpu - short.cpu) / 20:.3f}" + " (fell behind)" * long.fell_behind
+                )
         finally:
-            player.kill()
+            if player:
+                player.kill()
             device.close()
-        print(f"{name}, {rate} | {row[0]:.3f} | {row[1]:.3f} | {second[2]:.0f}", flush=True)
+        print(f"{name}, {rate}, {kind}", *row, f"{long.megabytes:.0f}", sep=" | ", flush=True)
+
+
+def training(folder):
+    print("job | CPU s | MB")
+    for line in (
+        "design line16-uniform --method gonfb --out design",
+        "train --array ring4 --rooms 300 --out ring4.onnx",
+    ):
+        cost = command(*line.split(), cwd=folder)
+        print(f"{line} | {cost.cpu:.0f} | {cost.megabytes:.0f}", flush=True)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (commands, stages, blocks, peers, live)}
+    parts = {part.__name__: part for part in (commands, lengths, starts, blocks, live, training)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     chosen = [parts[name] for name in parser.parse_args().part or parts]
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    timing.use_one_core()
     Pipeline(array.load("ring4"), 16000)  # compiles, so that no command has to
-    with tempfile.TemporaryDirectory() as scratch:
-        for part in chosen:
+    for part in chosen:
+        with tempfile.TemporaryDirectory() as scratch:
             part(Path(scratch))
-            print()
+        print()

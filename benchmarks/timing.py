@@ -23,6 +23,8 @@ class Cost(NamedTuple):
     wall: float
     megabytes: float
     """The peak of the largest process."""
+    fell_behind: bool
+    """Whether it told of a dropout, or of pausing to keep up."""
 
 
 def use_one_core():
@@ -53,12 +55,15 @@ def program(line, **options):
     # A small go-between starts it, since a child's peak memory begins at its parent's.
     probe = (
         "import resource, subprocess as s, sys, time; start = time.perf_counter();"
-        "s.run(sys.argv[1:], check=True, stdout=s.DEVNULL, stderr=s.DEVNULL);"
+        "s.run(sys.argv[1:], check=True, stdout=s.DEVNULL);"
         "use = resource.getrusage(resource.RUSAGE_CHILDREN);"
         "print(use.ru_utime + use.ru_stime, time.perf_counter() - start, use.ru_maxrss / 1024)"
     )
-    said = subprocess.check_output([sys.executable, "-c", probe, *map(str, line)], **options)
-    return Cost(*map(float, said.split()))
+    whole = [sys.executable, "-c", probe, *map(str, line)]
+    ran = subprocess.run(whole, capture_output=True, text=True, **options)
+    if ran.returncode:
+        sys.exit(ran.stderr)
+    return Cost(*map(float, ran.stdout.split()), "dropouts" in ran.stderr or "keep" in ran.stderr)
 
 
 def command(*arguments, **options):

@@ -54,12 +54,12 @@ def watch(array, minutes):
         canvas = max(shown, key=lambda panel: panel.width() * panel.height()).canvas
         canvas = canvas.viewport() if hasattr(canvas, "viewport") else canvas
         canvas.installEventFilter(frames := Frames())
-        cpu, everyone = time.process_time(), usage(os.getpid())[1]
+        cpu, everyone = time.process_time(), usage(os.getpid())[2]
         wait(seconds)
-        cpu, (megabytes, total) = time.process_time() - cpu, usage(os.getpid())
+        cpu, (megabytes, data, total) = time.process_time() - cpu, usage(os.getpid())
         canvas.removeEventFilter(frames)
         figures = f"{frames.count / seconds:.1f} | {cpu / seconds:.0%}"
-        figures += f" | {(total - everyone) / seconds:.0%} | {megabytes:.0f}"
+        figures += f" | {(total - everyone) / seconds:.0%} | {megabytes:.0f} | {data:.0f}"
         print(f"{name} | {figures} | {window.player.snapshot.dropouts}", flush=True)
 
     engine, setup = Engine(), Setup("scene", "demo", array, loop=True)
@@ -69,7 +69,9 @@ def watch(array, minutes):
         wait(0.1)
     window.listening.listen.trigger()
     wait(3)
-    print("while | frames a second | window's CPU | all processes' | MB | dropouts so far")
+    print(
+        "while | frames a second | window's CPU | all processes' | MB | of which data | dropouts so far"
+    )
     measure("on Monitor")
     for minute in range(0, minutes, 5):
         measure(f"on Monitor, minutes {minute} to {minute + 5}", 300)

@@ -1,6 +1,7 @@
 """Reading the small JSON and TOML files that users write, with errors in their words."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -104,6 +105,9 @@ def _describe(fault: ErrorDetails) -> str:
     if kind == "list_type" and isinstance(fault["input"], dict):
         return f"{place} is a list; in TOML, begin each entry with [[{last}]]"
     cause = fault["msg"].removeprefix("Value error, ")
+    cause = re.sub(r", (unable to parse|got a number with).*", "", cause).replace(
+        "Input should", "it must"
+    )
     if isinstance(fault["input"], str | int | float):
         cause += f" (it is {fault['input']!r:.40})"
     return f"{place}: {cause}" if place else cause

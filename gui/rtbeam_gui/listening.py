@@ -61,7 +61,6 @@ class Listening(QWidget):
         return [self.listen, self.microphone]
 
     def _wait(self) -> None:
-        """A command that is sent now would reach the next source, which may be a device."""
         self.listen.setEnabled(False)
 
     def _start(self) -> None:
@@ -83,7 +82,7 @@ class Listening(QWidget):
         if on and stream and stream.setup.kind == "device" and self._warned_of != speaker:
             on = self._desk.ask(FEEDBACK, "Listen") is not None
             self._warned_of = speaker if on else None
-        self._player.send("listen", speaker if on else None)
+        self._player.send("listen", speaker if on else None, stream and stream.number)
 
     def _set_volume(self, decibels: int) -> None:
         self._store.change(volume_db=decibels)

@@ -29,6 +29,7 @@ class Player(QObject):
     stopped = Signal()
     """Nothing plays any more."""
     failed = Signal(str)
+    noted = Signal(str)
     surveyed = Signal(object)
 
     def __init__(self, engine: Engine) -> None:
@@ -80,6 +81,8 @@ class Player(QObject):
             return
         if news.errors:
             self.failed.emit("\n".join(news.errors))
+        if news.notes:
+            self.noted.emit(news.notes[-1])
         if news.stream:
             self.stream, self.snapshot = news.stream, None
             self.started.emit(news.stream)

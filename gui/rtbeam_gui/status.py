@@ -21,11 +21,12 @@ class Status(QLabel):
             "Dropouts: how often input was lost or the speaker ran dry."
         )
         player.opening.connect(self._open)
+        player.noted.connect(lambda note: self.setText(f"Starting: {note}…"))
         player.changed.connect(self._change)
         player.stopped.connect(self._stop)
 
     def _open(self, setup: Setup) -> None:
-        self.setText(f"Starting {label(setup)}… The first time on a computer takes up to a minute.")
+        self.setText(f"Starting {label(setup)}…")
 
     def _stop(self) -> None:
         self.setText("Nothing plays. Choose a source: a scene, a recording or a device.")

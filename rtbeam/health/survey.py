@@ -270,7 +270,7 @@ def _fit_delays(result: Survey, leads: Real) -> None:
             f"channel {array.channel_numbers[mic]} is about "
             f"{abs(delays[mic]) * 1e6:.0f} microseconds {when}"
         )
-    result.notes.append(f"the timing lies within {np.ptp(delays) * 1e6:.0f} microseconds")
+    result.notes.append(f"the timing lies within {max(2, np.ptp(delays) * 1e6):.0f} microseconds")
     total = (delays + (array.delays or 0)).clip(-1e-3, 1e-3).round(7) + 0.0
     result.array = replace(array, delays=tuple(total.tolist()))
 

@@ -11,6 +11,7 @@ from queue import SimpleQueue
 
 import numpy as np
 
+from rtbeam.array import PRESETS
 from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError, explain
 from rtbeam.health.survey import Survey, survey
@@ -22,7 +23,7 @@ from rtbeam.live.take import Take
 from rtbeam.locate.catalogue import make_localiser
 from rtbeam.locate.scan import Localiser
 from rtbeam.locate.sectors import Sectors
-from rtbeam.pipeline import Output
+from rtbeam.pipeline import Output, Pipeline
 from rtbeam.scene import Scene
 from rtbeam.steering import Steer
 
@@ -53,6 +54,8 @@ class Console:
         self._take: Take | None = None
         self._localising: tuple[str, Future[Localiser]] | None = None
         self._check: _Check | None = None
+        # Whatever a switch would first have to compile is compiled now, before any audio waits.
+        Pipeline(PRESETS["ring4"], 16000, localiser="srp-phat")
 
     def __call__(self, block: Audio, output: Output) -> None:
         self.samples += len(block)
@@ -102,10 +105,11 @@ class Console:
         made_for = pipeline.array, pipeline.framing, pipeline.speed
         self._localising = kind, self._aside.submit(make_localiser, kind, *made_for)
 
-    def listen(self, device: str | None) -> None:
+    def listen(self, device: str | None, stream: int | None = None) -> None:
+        """Only the `stream` that was meant may sound: another could be a live microphone."""
         if device is None:
             self.session.speaker.turn_off()
-        else:
+        elif stream == self.observer.stream.number:
             self.session.speaker.turn_on(device)
 
     def hear_microphone(self, wanted: bool) -> None:
@@ -121,6 +125,7 @@ class Console:
             take.close()
         if folder:
             self._take = Take(self.session, folder, self.samples, self._ear.lag)
+            self.pause(False)
 
     def pause(self, paused: bool) -> None:
         if self.session.playback:

@@ -69,7 +69,7 @@ class SpecForm(QWidget):
 
     def load_array(self, table: Keys) -> None:
         """Replace a fixed array's keys, and keep the goal."""
-        self._values |= {"array.file": None, "array.positions": None}
+        self._values |= dict.fromkeys(["array.file", "array.unit", "array.positions"])
         self._values |= {f"array.{key}": value for key, value in table.items()}
         self._show()
 
@@ -114,7 +114,8 @@ class SpecForm(QWidget):
         return not key.startswith("look_") or self._values.get("look") == "all"
 
     def _take_text(self, key: str, text: str) -> None:
-        if key == "array.file":  # the places were those of the last array
+        if key == "array.file":  # the places and the unit were those of the last array
+            self._values["array.unit"] = None
             self._values["array.positions"] = None if text.strip() else self._shown_places()
         self._change(key, FIELDS[key].value(text))
 

@@ -40,7 +40,8 @@ class Entry:
     def array_keys(self) -> Keys:
         """Return the `[array]` table from which to move its microphones, with their wiring."""
         file = self.result.problem.spec.array.file if self.result else self.file
-        return {"kind": "fixed", "file": str(file) if file else None}
+        unit = self.result.problem.spec.array.unit if self.result else None
+        return {"kind": "fixed", "file": str(file) if file else None, "unit": unit}
 
     def finish(self, result: Result, curves: Curves) -> None:
         self.result, self.design, self.curves = result, result.design, curves
