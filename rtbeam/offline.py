@@ -85,6 +85,7 @@ def enhance(
     localiser: LocaliserKind = DEFAULT_LOCALISER,
     ignore: Sectors = (),
     speed: float = SPEED_OF_SOUND,
+    low_latency: bool = False,
     raw: Pcm | str | None = None,
     channels: tuple[int, ...] | None = None,
     watch: Watch | None = None,
@@ -102,6 +103,7 @@ def enhance(
         localiser=localiser,
         ignore=ignore,
         speed=speed,
+        low_latency=low_latency,
     )
     meter = Meter(job.pipeline)
     if plot is None:
@@ -123,6 +125,7 @@ def separate(
     localiser: LocaliserKind = DEFAULT_LOCALISER,
     ignore: Sectors = (),
     speed: float = SPEED_OF_SOUND,
+    low_latency: bool = False,
     raw: Pcm | str | None = None,
     channels: tuple[int, ...] | None = None,
     watch: Watch | None = None,
@@ -140,6 +143,7 @@ def separate(
         localiser=localiser,
         ignore=ignore,
         speed=speed,
+        low_latency=low_latency,
     )
     return job.run(progress)
 

@@ -11,24 +11,21 @@ from numpy.typing import ArrayLike, NDArray
 from rtbeam.acoustics import SPEED_OF_SOUND, check_speed
 from rtbeam.array import MicArray
 from rtbeam.axes import Audio, Complex, Direction, Indices, Mask, Real, Spectra
-from rtbeam.beam.lane import History, Lane
-from rtbeam.beam.steered import DEFAULT_BEAM, BeamKind, SteeredBeam
+from rtbeam.beam.steered import DEFAULT_BEAM, BeamKind
+from rtbeam.beams import Beams
 from rtbeam.errors import RtbeamError
 from rtbeam.health.monitor import MAX_SAMPLE, Fault, Monitor
 from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind, StandIn, make_localiser
 from rtbeam.locate.scan import Localiser, Scan
 from rtbeam.locate.sectors import Sector, Sectors, as_sectors
 from rtbeam.locate.tracker import Tracker
-from rtbeam.separation import PRE_ROLL_FRAMES, Separator
-from rtbeam.steering import Steer, Steering, check_steer
+from rtbeam.steering import Steer, check_steer
 from rtbeam.stft import Analysis, Framing
 from rtbeam.tracks import Piece, Report, Track
 
 FRAMES_PER_STEP = 5
 STEPS_PER_CHECK = 5  # of the channels' health
 PIECE_VALUES = 1 << 16  # a long block is processed in pieces that stay in the processor's cache
-
-_NO_SAMPLES = np.zeros(0, np.float32)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +55,8 @@ class Pipeline:
     """Locates, tracks and beamforms causally, with the same result for any size of block.
 
     Decisions fall on a grid of steps of 40 ms. With `beam=None` it only locates. `separate` names a
-    kind of beam, of which each source then gets one.
+    kind of beam, of which each source then gets one. `low_latency` halves the `delay`, for twice
+    the work on the beams; the tracks stay the same.
     """
 
     def __init__(
@@ -72,25 +70,22 @@ class Pipeline:
         localiser: LocaliserKind = DEFAULT_LOCALISER,
         ignore: Sectors = (),
         speed: float = SPEED_OF_SOUND,
+        low_latency: bool = False,
     ) -> None:
         check_speed(speed)
         self.array, self.speed = array, speed
         self.framing = framing = Framing.at(rate)
-        self.beam = None if beam is None else SteeredBeam(beam, array, framing, speed)
         self.localiser = make_localiser(localiser, array, framing, speed)
         self._step_samples = FRAMES_PER_STEP * framing.hop
         self.step_seconds = self._step_samples / rate
         self._tracker = Tracker(array, self.step_seconds)
         self.ignore(ignore)
         self._analysis = Analysis(framing, len(array))
-        self._history = History(array, framing, speed, 2 * PRE_ROLL_FRAMES if separate else 0)
-        self._lane = Lane(self.beam, self._history) if self.beam else None
-        self._steering = Steering(array, self._lane, self._tracker) if self._lane else None
+        heard = framing.halved() if low_latency else framing
+        self._beam_analysis = Analysis(heard, len(array)) if low_latency else None
+        self._beams = Beams(beam, separate, array, self._tracker, heard, speed)
+        self.beam, self._steering = self._beams.main, self._beams.steering
         self.steer(steer)
-        self._each = each = (
-            None if separate is None else SteeredBeam(separate, array, framing, speed)
-        )
-        self._separator = Separator(each, self._history, self._tracker) if each else None
         self._frames, self._samples = _Batches(FRAMES_PER_STEP), _Batches(self._step_samples)
         self._monitor, self._checks = (
             Monitor(array, rate, speed),
@@ -114,7 +109,7 @@ class Pipeline:
 
         That is the two hops that are synthesised, and one more in which to compute them.
         """
-        return 3 * self.framing.hop / self.framing.rate
+        return 3 * self._beams.framing.hop / self.framing.rate
 
     @property
     def following(self) -> bool:
@@ -124,9 +119,7 @@ class Pipeline:
     @property
     def files(self) -> tuple[Path, ...]:
         """The files that it was made from, which no output may replace."""
-        beams = filter(None, [self.beam, self._each])
-        designs = [beam.design.file for beam in beams if beam.design]
-        return tuple(filter(None, [self.array.file, *designs, self.localiser.file]))
+        return tuple(filter(None, [self.array.file, *self._beams.files, self.localiser.file]))
 
     @property
     def ignored(self) -> Sequence[Sector]:
@@ -141,7 +134,7 @@ class Pipeline:
     @property
     def weights(self) -> Complex | None:
         """(frequency, mic): the beam's h as it has adapted, before any post-filter."""
-        return self._lane.weights if self._lane else None
+        return self._beams.weights
 
     def use_localiser(self, localiser: Localiser) -> None:
         """From the next step on, locate with one from `make_localiser`. The tracks carry on."""
@@ -181,8 +174,8 @@ class Pipeline:
         self._flushed = True
         self._monitor.explain_silence()
         owed = self._samples_in - self._samples_out
-        self._keep(self._analyse(np.zeros((2 * self.framing.hop, len(self.array)), np.float32)))
-        beam, pieces = self._listen()
+        self._analyse(np.zeros((2 * self.framing.hop, len(self.array)), np.float32))
+        beam, pieces = self._beams.take()
         cut = [replace(p, audio=p.audio[: max(0, self._samples_in - p.start)]) for p in pieces]
         return Output(beam[: max(0, owed)], [], [piece for piece in cut if len(piece.audio)])
 
@@ -220,14 +213,19 @@ class Pipeline:
 
     def _use(self, working: Mask) -> None:
         self._working = working
-        self._history.use(working)
+        self._beams.history.use(working)
         self._scanner = self.localiser if working.all() else self._stand_in(self.localiser)
 
     def _stand_in(self, localiser: Localiser) -> StandIn:
         return StandIn(self.array, self._working, self.framing, self.speed, localiser.grid)
 
     def _analyse(self, mics: Audio) -> Spectra:
-        spectra = self._analysis.push(mics)
+        """Give the beams their frames, and return the localiser's."""
+        spectra, own = self._correct(self._analysis.push(mics)), self._beam_analysis
+        self._beams.add(self._correct(own.push(mics)) if own else spectra)
+        return spectra
+
+    def _correct(self, spectra: Spectra) -> Spectra:
         if self._calibration is not None:
             spectra *= self._calibration
         if self._scanner is not self.localiser:
@@ -236,12 +234,12 @@ class Pipeline:
 
     def _process(self, mics: Audio) -> Output:
         spectra = self._analyse(mics)
-        self._keep(spectra)
         self._samples_in += len(mics)
         frames, samples = self._frames.push(spectra), self._samples.push(mics)
         scans = [] if frames is None else self._scan(frames)
         decisions = [self._decide(scan) for scan in scans]
-        beam, pieces = self._listen()
+        beam, pieces = self._beams.take()
+        self._samples_out += len(beam)
         steps = []
         if samples is not None:
             for scan, (end, sources, look, followed), rms, peak in zip(
@@ -256,32 +254,14 @@ class Pipeline:
         self._latest = scans[-1]
         return scans
 
-    def _keep(self, spectra: Spectra) -> None:
-        if self._lane or self._separator:
-            adapts = any(beam and beam.adapts for beam in (self.beam, self._each))
-            self._history.add(spectra, dried=adapts)
-
     def _decide(self, scan: Scan) -> tuple[int, tuple[Track, ...], Direction | None, int | None]:
         """Return the step's last frame and sources, and where the beam looked and at which."""
         self._frames_done += FRAMES_PER_STEP
         sources, end = self._tracker.update(scan.peaks), self._frames_done
         followed = self._steering.followed if self._steering else None
         decision = end, sources, self.beam.look if self.beam else None, followed
-        if self._separator:
-            self._separator.update(sources, end)
-        if self._steering:
-            self._steering.update(sources, end)
+        self._beams.update(sources, end)
         return decision
-
-    def _listen(self) -> tuple[Audio, list[Piece]]:
-        """Bring all beams up to date; return the main one's samples, and the streams."""
-        pieces = self._separator.take() if self._separator else []
-        if not self._lane:
-            return _NO_SAMPLES, pieces
-        self._lane.advance(self._history.end)
-        samples = self._lane.take()
-        self._samples_out += len(samples)
-        return samples, pieces
 
 
 def _finite(mics: Audio) -> Audio:

@@ -58,7 +58,7 @@ class Separator:
         """Return the audio that the frames so far complete."""
         for number, stream in self._streams.items():
             if stream.sample is not None:
-                stream.lane.advance(min(stream.until, self._history.end))
+                stream.lane.advance(stream.until)
                 self._collect(number, stream)
         pieces, self._pieces = self._pieces, []
         return pieces
@@ -66,7 +66,7 @@ class Separator:
     def _open(self, stream: _Stream, frame: int) -> None:
         lane, first = stream.lane, max(0, frame - PRE_ROLL_FRAMES)
         lane.restart(first)
-        stream.sample = max(0, first - 1) * self._history.framing.hop
+        stream.sample = max(0, lane.cursor - 1) * self._history.framing.hop
         if first:
             lane.pad()
 

@@ -35,6 +35,10 @@ class Framing:
         hop = fft.prev_fast_len(int(rate * HOP_SECONDS))
         return cls(rate, HOPS_PER_FRAME * hop, hop)
 
+    def halved(self) -> "Framing":
+        """Return frames as long at half the hop, and so half the delay. An odd hop rounds down."""
+        return Framing(self.rate, self.frame, self.hop // 2)
+
     @property
     def frequencies(self) -> Real:
         return np.fft.rfftfreq(self.frame, 1 / self.rate)

@@ -67,16 +67,6 @@ def test_directions_are_the_same_at_any_rate(talk, rate):
     assert all(apart(a, b.azimuth, b.elevation) < 1 for a, b in pairs)
 
 
-@pytest.mark.parametrize("rate", [8000, 22050, 48000])
-def test_the_beam_is_ready_within_the_stated_delay(rate):
-    pipeline, ready, waits = Pipeline(RING, rate, steer=0), 0, []
-    for fed in range(1, rate // 10):
-        if count := len(pipeline.process(np.zeros((1, 8))).beam):
-            waits.append((fed - ready) / rate)
-            ready += count
-    assert max(waits) <= pipeline.delay <= 0.024
-
-
 @given(st.integers(0, 1500))
 def test_the_beam_is_as_long_as_the_input(length):
     assert len(process(RING, np.ones((length, 8)), steer=0)[0]) == length

@@ -107,6 +107,11 @@ class VirtualArray:
             recorder.kill()
             recorder.wait()
 
+    def tap(self, sink):
+        """Start a process that writes what "array" or "speaker" plays at once, in 16 bits."""
+        options = f"--device={sink}.monitor", "--format=s16le", "--fix-rate", "--fix-channels"
+        return self._start("parec", *options, "--latency-msec=4", stdout=subprocess.PIPE)
+
     def freeze(self):
         self._server.send_signal(signal.SIGSTOP)
 
@@ -121,6 +126,6 @@ class VirtualArray:
         self.unplug()
         shutil.rmtree(self._folder)
 
-    def _start(self, *command, **extra):
-        quiet = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
+    def _start(self, *command, stdout=subprocess.DEVNULL, **extra):
+        quiet = dict.fromkeys(["stdin", "stderr"], subprocess.DEVNULL) | {"stdout": stdout}
         return subprocess.Popen(command, env=os.environ | self.environment | extra, **quiet)

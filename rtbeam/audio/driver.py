@@ -1,19 +1,19 @@
 """All use of PortAudio. It runs in small workers, which can be killed when a driver hangs."""
 
 import os
+from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import Any
 
 from rtbeam.audio.devices import Device, Side, choose, find_again
 from rtbeam.audio.intake import Intake
+from rtbeam.audio.pace import STEADY, Pace
 from rtbeam.audio.playout import Playout
 from rtbeam.audio.ring import Ring
 from rtbeam.errors import RtbeamError
 from rtbeam.workers import Worker
 
 OPEN_SECONDS, FIRST_SAMPLE_SECONDS = 20.0, 5.0
-CALLBACK_SECONDS = 0.008
-VIRTUAL_LATENCY = 0.1  # a sound server underruns with less
 FROZEN_SECONDS = 0.8  # without a sample
 RETRY_SECONDS = 0.5  # between two attempts to open a lost device
 SIDES: tuple[Side, Side] = ("input", "output")
@@ -26,15 +26,26 @@ def list_devices() -> list[Device]:
     return devices
 
 
-def capture(pipe: Connection, device: Device, known: list[Device], intake: Intake) -> None:
+def capture(
+    pipe: Connection, device: Device, known: list[Device], intake: Intake, pace: Pace
+) -> None:
     """Copy the samples of one of the `known` devices into the intake until the pipe ends."""
     sounddevice = _load()
     devices = _query(sounddevice)
     index = devices.index(find_again(devices, device, known))
-    _stream(pipe, sounddevice.InputStream, devices, index, intake.rate, intake.channels, intake.put)
+    _stream(
+        pipe,
+        sounddevice.InputStream,
+        devices,
+        index,
+        intake.rate,
+        intake.channels,
+        intake.put,
+        pace,
+    )
 
 
-def play(pipe: Connection, name: str, rate: int, ring: Ring) -> None:
+def play(pipe: Connection, name: str, rate: int, ring: Ring, pace: Pace) -> None:
     """Play the ring until the pipe ends, at `rate` if the device can and else at its own."""
     sounddevice = _load()
     devices = _query(sounddevice)
@@ -43,8 +54,9 @@ def play(pipe: Connection, name: str, rate: int, ring: Ring) -> None:
     try:
         sounddevice.check_output_settings(index, channels, samplerate=rate)
     except sounddevice.PortAudioError:
-        rate = device.rate
-    _stream(pipe, sounddevice.OutputStream, devices, index, rate, channels, Playout(ring, rate))
+        rate, pace = device.rate, replace(pace, cushion=STEADY.cushion)  # soxr works in bursts
+    playout = Playout(ring, rate, pace)
+    _stream(pipe, sounddevice.OutputStream, devices, index, rate, channels, playout, pace)
 
 
 def _stream(
@@ -55,11 +67,12 @@ def _stream(
     rate: int,
     channels: int,
     callback: object,
+    pace: Pace,
 ) -> None:
     """Send the rate once the stream runs, and raise if it stops by itself."""
     device = devices[index]
-    latency = VIRTUAL_LATENCY if device.is_virtual else "high"
-    size = round(CALLBACK_SECONDS * rate)
+    latency = pace.server_latency if device.is_virtual else _hardware_latency(index, pace)
+    size = round(pace.callback * rate)
     try:
         stream = kind(rate, size, index, channels, "float32", latency, callback=callback)
         stream.start()
@@ -73,6 +86,13 @@ def _stream(
         if not stream.active:
             raise RtbeamError(f'"{device.name}" has stopped, as if unplugged')
     stream.close()
+
+
+def _hardware_latency(index: int, pace: Pace) -> float | str:
+    if pace.hardware_latency is None:
+        return "high"
+    entry = _load().query_devices(index)
+    return float(max(pace.hardware_latency, *(entry[f"default_low_{s}_latency"] for s in SIDES)))
 
 
 def _send_devices(pipe: Connection) -> None:

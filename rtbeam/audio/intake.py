@@ -71,5 +71,5 @@ class Intake:
         self._taken += most
         return lost, self._ring.read(most)
 
-    def wait(self, count: int, seconds: float) -> None:
-        self._ring.wait(count, self.rate, seconds)
+    def wait(self, count: int, seconds: float, poll: float) -> None:
+        self._ring.wait(count, self.rate, seconds, poll)

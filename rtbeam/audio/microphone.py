@@ -12,6 +12,7 @@ from rtbeam.array import MicArray
 from rtbeam.audio import driver
 from rtbeam.audio.devices import Device, choose
 from rtbeam.audio.intake import Intake
+from rtbeam.audio.pace import STEADY, Pace
 from rtbeam.audio.source import Blocks
 from rtbeam.errors import RtbeamError
 from rtbeam.workers import Worker
@@ -47,7 +48,10 @@ class DeviceSource:
     Lost input becomes as much silence, so a sample's number always tells its time.
     """
 
-    def __init__(self, name: str, array: MicArray, rate: int | None = None) -> None:
+    def __init__(
+        self, name: str, array: MicArray, rate: int | None = None, pace: Pace = STEADY
+    ) -> None:
+        self.pace = pace
         self._known = driver.list_devices()
         self._device = device = choose(self._known, name, "input")
         self.name = f'"{device.name}"'
@@ -83,7 +87,7 @@ class DeviceSource:
         self.gaps.clear()
         while True:
             intake = Intake(self.rate, self.channels)
-            arguments = self._device, self._known, intake
+            arguments = self._device, self._known, intake, self.pace
             with Worker(f"the driver of {self.name}", driver.capture, *arguments) as worker:
                 try:
                     yield from self._await_audio(worker, intake)
@@ -106,7 +110,7 @@ class DeviceSource:
             if time.monotonic() > deadline:
                 raise RtbeamError(f"{self.name} sends no audio; plug it in again")
             yield from self._bridge(time.monotonic() - LAG_SECONDS)
-            intake.wait(1, TICK_SECONDS)
+            intake.wait(1, TICK_SECONDS, self.pace.poll)
             if not len(intake) and worker.poll():
                 deadline = time.monotonic() + driver.FIRST_SAMPLE_SECONDS
         if self.is_lost:
@@ -116,10 +120,10 @@ class DeviceSource:
 
     def _relay(self, worker: Worker, intake: Intake) -> Blocks:
         """Yield what the device sends, and raise once it has stopped."""
-        least, most = round(driver.CALLBACK_SECONDS * self.rate), round(BLOCK_SECONDS * self.rate)
+        least, most = round(self.pace.callback * self.rate), round(BLOCK_SECONDS * self.rate)
         heard = time.monotonic()
         while True:
-            intake.wait(least, TICK_SECONDS)
+            intake.wait(least, TICK_SECONDS, self.pace.poll)
             now = time.monotonic()
             lost, block = intake.take(most)
             if lost:

@@ -2,24 +2,26 @@
 
 import numpy as np
 
+from rtbeam.audio.pace import STEADY, Pace
 from rtbeam.audio.ring import Ring
 from rtbeam.axes import Audio
 
-CUSHION_SECONDS, BACKLOG_SECONDS = 0.06, 0.25
-RESERVE_SECONDS = 0.04, 0.08  # the range for the least that the ring holds within a second
+BACKLOG_SECONDS = 0.25
+RESERVE = 2 / 3, 4 / 3  # in cushions: the range for the least that the ring holds within a second
 MAX_DRIFT = 500e-6  # sound cards differ by up to 200 ppm
 
 
 class Playout:
     """Keeps a small cushion in the ring, and never falls far behind.
 
-    It follows the writer's clock by stretching an occasional block by one sample.
+    It follows the writer's clock by stretching an occasional block by one sample. A short cushion
+    doubles each time that it runs out, up to the usual one.
     """
 
-    def __init__(self, ring: Ring, rate: int) -> None:
+    def __init__(self, ring: Ring, rate: int, pace: Pace = STEADY) -> None:
         self._ring, self._rate = ring, rate
-        self._cushion, self._backlog = int(CUSHION_SECONDS * rate), int(BACKLOG_SECONDS * rate)
-        self._playing = False
+        self._cushion, self._backlog = int(pace.cushion * rate), int(BACKLOG_SECONDS * rate)
+        self._playing = self._ran_dry = False
         self._least, self._watched = ring.capacity, 0
         self._drift = self._owed = 0.0
 
@@ -29,8 +31,12 @@ class Playout:
             ring.read(len(ring) - self._cushion - count)
             ring.count_dropout()
         elif self._playing and len(ring) < count:
-            ring.count_dropout()
+            self._ran_dry = True
+            self._cushion = min(2 * self._cushion, int(STEADY.cushion * self._rate))
         self._playing = len(ring) >= count + (0 if self._playing else self._cushion)
+        if self._playing and self._ran_dry:  # only now, as it also runs dry at the end of the sound
+            self._ran_dry = False
+            ring.count_dropout()
         if not self._playing:
             out[:] = 0
         elif len(block := ring.read(count + self._slip(count))) == count:
@@ -44,8 +50,8 @@ class Playout:
         self._least = min(self._least, len(self._ring) - count)
         self._watched += count
         if self._watched >= self._rate:
-            low, high = RESERVE_SECONDS
-            reserve = self._least / self._rate
+            low, high = RESERVE
+            reserve = self._least / self._cushion
             self._drift = MAX_DRIFT * ((reserve > high) - (reserve < low))
             self._least, self._watched = self._ring.capacity, 0
         self._owed += self._drift * count

@@ -67,8 +67,8 @@ class Ring:
         self._counts[_READ] += count
         return block
 
-    def wait(self, count: int, rate: int, seconds: float) -> None:
+    def wait(self, count: int, rate: int, seconds: float, poll: float) -> None:
         """Sleep until `count` samples have come in at `rate`, or `seconds` have passed."""
         deadline = time.monotonic() + seconds
         while (missing := count - len(self)) > 0 and time.monotonic() < deadline:
-            time.sleep(max(0.003, missing / rate / 2))
+            time.sleep(max(poll, missing / rate / 2))

@@ -9,6 +9,7 @@ import soxr
 from rtbeam.audio import driver
 from rtbeam.audio.devices import DEFAULT
 from rtbeam.audio.limiter import Limiter
+from rtbeam.audio.pace import STEADY, Pace
 from rtbeam.audio.playout import BACKLOG_SECONDS
 from rtbeam.audio.ring import Ring
 from rtbeam.axes import Audio
@@ -29,8 +30,8 @@ class Speaker:
     when it returns, unless it is the default: that may by then be a loudspeaker beside the array.
     """
 
-    def __init__(self, rate: int) -> None:
-        self._rate = rate
+    def __init__(self, rate: int, pace: Pace = STEADY) -> None:
+        self._rate, self._pace = rate, pace
         self._limit = Limiter(rate)
         self._ring = Ring(MAX_RATE, 1)
         self._device: str | None = None
@@ -76,7 +77,7 @@ class Speaker:
 
     def _start(self) -> None:
         name = f'the driver of "{self._device}"'
-        self._worker = Worker(name, driver.play, self._device, self._rate, self._ring)
+        self._worker = Worker(name, driver.play, self._device, self._rate, self._ring, self._pace)
         self._deadline = time.monotonic() + driver.OPEN_SECONDS
 
     def _release(self) -> None:

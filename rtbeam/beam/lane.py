@@ -20,12 +20,18 @@ FAR_CHORD, NEAR_CHORD, NEAR_FRAMES = 0.1, 0.035, 20
 
 
 class History:
-    """The frames that lanes may still need, numbered from the start, and what their beams share."""
+    """The frames that lanes may still need, numbered from the start, and what their beams share.
+
+    With a halved `framing` there are about two of them to each of the tracker's. `kept`, and the
+    frames that a lane is told to go to, are the tracker's.
+    """
 
     def __init__(self, array: MicArray, framing: Framing, speed: float, kept: int) -> None:
-        self.array, self.framing, self.speed, self._kept = array, framing, speed, kept
+        self.array, self.framing, self.speed = array, framing, speed
+        self._usual_hop = Framing.at(framing.rate).hop
+        self._kept = self.count(kept)
         self._parts: deque[tuple[int, Spectra, Dried | None]] = deque()
-        self._dry = Dereverberator(array)
+        self._dry: Dereverberator | None = None
         self.end = 0
         self.working: Mask = np.ones(len(array), bool)
         """The microphones in use; the rest are silent."""
@@ -36,17 +42,18 @@ class History:
         ground.warm_up()
         return ground
 
+    def count(self, frames: int) -> int:
+        """Return how many frames are whole once the tracker has had so many."""
+        return frames * self._usual_hop // self.framing.hop
+
     def use(self, working: Mask) -> None:
-        self.working, self._dry = working, Dereverberator(self.array)
+        self.working, self._dry = working, None
 
     def add(self, spectra: Spectra, *, dried: bool) -> None:
         while self._parts and self._parts[0][0] + len(self._parts[0][1]) <= self.end - self._kept:
             self._parts.popleft()
         if len(spectra):
-            made = self._dry(spectra) if dried else None
-            if made and not self.working.all():
-                made.power[:] /= self.working.mean()
-            self._parts.append((self.end, spectra, made))
+            self._parts.append((self.end, spectra, self._dried(spectra) if dried else None))
             self.end += len(spectra)
 
     def between(self, start: int, end: int) -> Iterator[tuple[Spectra, Dried | None]]:
@@ -58,14 +65,20 @@ class History:
                     dried and Dried(dried.spectra[cut], dried.planar[cut], dried.power[cut]),
                 )
 
+    def _dried(self, spectra: Spectra) -> Dried:
+        if self._dry is None:
+            self._dry = Dereverberator(self.array)
+        dried = self._dry(spectra)
+        if not self.working.all():
+            dried.power[:] /= self.working.mean()
+        return dried
+
 
 class Lane:
-    """One beam, which has reached the frame `cursor`."""
+    """One beam, which has reached the history's frame `cursor`."""
 
     def __init__(self, beam: SteeredBeam, history: History) -> None:
         self.beam, self.cursor, self._history = beam, 0, history
-        if np.array_equal(beam.working, history.working):
-            beam.working = history.working
         self._adaptation = Adaptation(beam, history.ground) if beam.adapts else None
         self._synthesis = Synthesis(history.framing)
         self._spectra: list[Spectrum] = []
@@ -75,14 +88,18 @@ class Lane:
         adaptation = self._adaptation
         return adaptation.weights() if adaptation else self.beam.weights
 
-    def advance(self, end: int) -> None:
-        if self.beam.working is not self._history.working:
-            self.beam.use(self._history.working)
+    def advance(self, frame: int | None = None) -> None:
+        """Work up to a frame, or as far as the history goes."""
+        history = self._history
+        end = history.end if frame is None else min(history.count(frame), history.end)
+        if self.beam.working.tobytes() != history.working.tobytes():  # the fastest comparison
+            self.beam.use(history.working)
+            self._adaptation = None
         if not self.beam.adapts:
             self._adaptation = None
         elif self._adaptation is None:
-            self._adaptation = Adaptation(self.beam, self._history.ground)
-        for spectra, dried in self._history.between(self.cursor, end):
+            self._adaptation = Adaptation(self.beam, history.ground)
+        for spectra, dried in history.between(self.cursor, end):
             adaptation = self._adaptation
             self._spectra.append(
                 adaptation.apply(dried) if adaptation and dried else self.beam.apply(spectra)
@@ -98,7 +115,7 @@ class Lane:
 
     def restart(self, frame: int) -> None:
         """Skip to a frame, with all that the beam has learnt."""
-        self.cursor, self._synthesis = frame, Synthesis(self._history.framing)
+        self.cursor, self._synthesis = self._history.count(frame), Synthesis(self._history.framing)
 
     def pad(self) -> None:
         """Add a silent frame, against which the sound fades in or out."""

@@ -78,6 +78,7 @@ def enhance(
     array: options.RecordedArray = None,
     steer: options.Steer = None,
     beam: options.Beam = None,
+    low_latency: options.LowLatency = False,
     plot: Annotated[
         Path | None, typer.Option(metavar="PNG", help="For a picture of before and after.")
     ] = None,
@@ -99,7 +100,9 @@ def enhance(
     settings = options.given(
         steer=aim, beam=beam, plot=plot, localiser=localiser, ignore=ignore, speed=speed
     )
-    job = partial(offline.enhance, **_wiring(array, channels, unit), **settings)
+    job = partial(
+        offline.enhance, **_wiring(array, channels, unit), low_latency=low_latency, **settings
+    )
     _run(job, inputs, naming.beam_paths(inputs, out), jobs, describe)
 
 
@@ -114,6 +117,7 @@ def separate(
     ],
     array: options.RecordedArray = None,
     beam: options.Beam = None,
+    low_latency: options.LowLatency = False,
     channels: options.Channels = None,
     unit: options.Unit = None,
     raw: options.Raw = None,
@@ -131,7 +135,9 @@ def separate(
 
     inputs = _recordings(files, raw)
     settings = options.given(beam=beam, localiser=localiser, ignore=ignore, speed=speed)
-    job = partial(offline.separate, **_wiring(array, channels, unit), **settings)
+    job = partial(
+        offline.separate, **_wiring(array, channels, unit), low_latency=low_latency, **settings
+    )
     _run(job, inputs, naming.source_folders(inputs, out), jobs, describe)
 
 

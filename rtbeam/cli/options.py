@@ -53,6 +53,14 @@ Beam = Annotated[
         "or adaptive.",
     ),
 ]
+LowLatency = Annotated[
+    bool,
+    typer.Option(
+        "--low-latency",
+        help="Halve the beam's delay to 12 ms and shorten a device's buffers, for more work and a "
+        "little more noise.",
+    ),
+]
 Localiser = Annotated[
     str | None,
     typer.Option(

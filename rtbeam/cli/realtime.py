@@ -62,6 +62,7 @@ def live(
     ] = None,
     steer: options.Steer = None,
     beam: options.Beam = None,
+    low_latency: options.LowLatency = False,
     channels: options.Channels = None,
     unit: options.Unit = None,
     rate: options.Rate = None,
@@ -89,6 +90,7 @@ def live(
         device,
         options.load_array(array, channels, unit),
         separate=bool(separate),
+        low_latency=low_latency,
         **settings,
     )
     _run_in_terminal(setup, Files(out, record, beam_out, separate, odas), listen, seconds)
@@ -104,6 +106,7 @@ def gui(
     ] = None,
     device: Annotated[str | None, typer.Option(metavar="NAME", help=DEVICE_HELP)] = None,
     beam: options.Beam = None,
+    low_latency: options.LowLatency = False,
     localiser: options.Localiser = None,
     ignore: options.Ignore = None,
     channels: options.Channels = None,
@@ -135,7 +138,8 @@ def gui(
             setup = Setup.of_name(source or DEMO, mics)
         else:
             setup = Setup("device", device, mics, rate=rate)
-        setup = replace(setup, **options.given(beam=beam, localiser=localiser, ignore=ignore))
+        settings = options.given(beam=beam, localiser=localiser, ignore=ignore)
+        setup = replace(setup, low_latency=low_latency, **settings)
         setup.check()  # a mistake on the command line is answered on the command line
         engine.send("open", setup)
         _load_app(offscreen=screenshot is not None)(

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 import numpy as np
 
 from rtbeam.audio.microphone import DeviceSource
+from rtbeam.audio.pace import STEADY
 from rtbeam.audio.speaker import Speaker
 from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError
@@ -39,12 +40,14 @@ class Session:
                 localiser=setup.localiser,
                 ignore=setup.ignore,
                 speed=speed,
+                low_latency=setup.low_latency,
             )
             unless_ready.pop_all()
         self.hear: Callable[[Audio, Output], Audio] = lambda _block, output: output.beam
         """Gives what the speaker plays."""
-        self.speaker = Speaker(self.source.rate)
         self._device = self.source if isinstance(self.source, DeviceSource) else None
+        # A file or a scene comes in longer blocks than a short cushion would bridge.
+        self.speaker = Speaker(self.source.rate, self._device.pace if self._device else STEADY)
         self._shedder = Shedder(self._device, self.pipeline) if self._device else None
 
     @property

@@ -8,6 +8,7 @@ from rtbeam import array as arrays
 from rtbeam.acoustics import SPEED_OF_SOUND
 from rtbeam.array import MicArray
 from rtbeam.audio.microphone import DeviceSource
+from rtbeam.audio.pace import QUICK, STEADY
 from rtbeam.audio.recording import Recording, open_recording
 from rtbeam.audio.source import Source
 from rtbeam.beam.steered import BEAMS, DEFAULT_BEAM, BeamKind, design_named
@@ -39,6 +40,8 @@ class Setup:
     speed: float = SPEED_OF_SOUND
     scene: Scene | None = None
     """One that is in memory, for which `name` is then only a label."""
+    low_latency: bool = False
+    """Whether to halve the pipeline's delay and, on a device, to shorten its buffers."""
 
     @classmethod
     def of_name(cls, name: str, array: str | Path | MicArray | None = None) -> "Setup":
@@ -75,5 +78,6 @@ class Setup:
         if array is None:
             raise RtbeamError(f"choose the array that {self.name} comes from (--array)")
         if file is None:
-            return DeviceSource(self.name, array, self.rate), array, self.speed
+            pace = QUICK if self.low_latency else STEADY
+            return DeviceSource(self.name, array, self.rate, pace), array, self.speed
         return Playback(file, loop=self.loop), array, self.speed

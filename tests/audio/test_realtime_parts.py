@@ -11,6 +11,7 @@ from rtbeam.audio.devices import Device, choose, find_again
 from rtbeam.audio.intake import Intake
 from rtbeam.audio.limiter import CEILING, Limiter
 from rtbeam.audio.microphone import stream_width
+from rtbeam.audio.pace import QUICK
 from rtbeam.audio.playout import Playout
 from rtbeam.audio.ring import Ring
 from rtbeam.errors import RtbeamError
@@ -96,6 +97,19 @@ def test_the_limiter_lets_go_after_a_peak():
     audio = hiss(2).astype(np.float32)
     audio[100] = 10
     np.testing.assert_allclose(Limiter(16000)(audio)[16000:], audio[16000:], rtol=1e-6)
+
+
+def test_a_short_cushion_grows_when_it_runs_out_and_the_end_of_the_sound_is_no_dropout():
+    ring, out, waits = Ring(1000, 1), np.zeros((1, 1), np.float32), []
+    play = Playout(ring, 1000, QUICK)
+    for _ in range(4):
+        while not out.any():
+            ring.write(np.ones((1, 1)))
+            play(out, 1)
+        waits.append(len(ring))
+        while out.any():
+            play(out, 1)
+    assert (waits, ring.dropouts) == ([20, 40, 60, 60], 3)
 
 
 def test_playout_waits_for_a_cushion_and_drops_a_backlog():

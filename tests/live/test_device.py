@@ -86,7 +86,9 @@ def test_seconds_gives_exactly_that_much_at_the_rate_asked_for(virtual_array, li
     assert (info.frames, info.channels, info.samplerate) == (24000, 16, 48000)
 
 
-@pytest.mark.parametrize("listen", ["", "--listen virtual_speaker"])
+@pytest.mark.parametrize(
+    "listen", ["", "--listen virtual_speaker", "--listen default --low-latency"]
+)
 def test_the_speaker_is_limited_and_silent_unless_asked_for(virtual_array, live, listen):
     device = virtual_array(6)
     save_source(1, gain=20)

@@ -80,12 +80,11 @@ class Ground:
 
 
 class Adaptation:
-    """Refines a fixed beam, wherever that is steered."""
+    """Refines a fixed beam, wherever that is steered, for as long as it keeps its microphones."""
 
     def __init__(self, fixed: SteeredBeam, ground: Ground) -> None:
         self._fixed, self._ground = fixed, ground
         self._look: Direction | None = None
-        self._working = fixed.working
         self._advice: Real | None = None
         self._age = 0
         # These are set with the first look.
@@ -98,8 +97,6 @@ class Adaptation:
         fading, beam, start = self._fixed.fading, self._fixed.apply(dried.spectra), 0
         if self._fixed.look is None:
             return beam * float32(IDLE_GAIN)
-        if self._fixed.working is not self._working:
-            self._look, self._working = None, self._fixed.working
         if self._fixed.look is not self._look:
             self._aim(self._fixed.look)
         while start < len(beam):
@@ -140,7 +137,7 @@ class Adaptation:
     def _aim(self, look: Direction) -> None:
         ground, before = self._ground, self._look
         wave, self._filters = ground.wave(look), planar(self._fixed.filters, BINS)
-        steering = planar((wave * self._working).T[ground.mics], BINS)
+        steering = planar((wave * self._fixed.working).T[ground.mics], BINS)
         if before is None or np.linalg.norm(ground.array.span @ (look - before)) > JUMP_CHORD:
             self._state, self._means = Canceller.blank(steering), np.zeros((MEANS, BANDS), float32)
             self._age, self._memory = 0, None

@@ -1,0 +1,22 @@
+"""How much audio may wait between a device and the pipeline."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Pace:
+    """All in seconds. Less waiting leaves less time to make up for a busy moment."""
+
+    callback: float
+    poll: float
+    """The shortest sleep of the reader that waits for the input callback."""
+    hardware_latency: float | None
+    """What to ask of PortAudio, unless the device needs more; None takes its safe choice."""
+    server_latency: float
+    cushion: float
+    """What the speaker's ring holds before it plays."""
+
+
+STEADY = Pace(callback=0.008, poll=0.003, hardware_latency=None, server_latency=0.1, cushion=0.06)
+QUICK = Pace(callback=0.004, poll=0.001, hardware_latency=0.02, server_latency=0.04, cushion=0.02)
+"""With a server latency of 0.02, PulseAudio has dropouts on a busy computer."""
