@@ -33,7 +33,7 @@ def locating():
     print("array | rtbeam | pyroomacoustics: SRP | MUSIC | NormMUSIC | ratio to the fastest")
     for name in ARRAYS:
         audio, mics = timing.two_talkers(name), array.load(name)
-        pipeline, seconds = Pipeline(mics, RATE, beam=None), len(audio) / RATE
+        pipeline, seconds = Pipeline(mics, RATE, beam=None, detailed=False), len(audio) / RATE
         ours = timing.cpu_seconds(lambda a=audio, p=pipeline: p.process(a)) / seconds
 
         def scan(method, audio=audio, mics=mics):

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from rtbeam.acoustics import SPEED_OF_SOUND, check_speed
 from rtbeam.array import MicArray
@@ -19,13 +18,16 @@ from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind, StandIn, m
 from rtbeam.locate.scan import Localiser, Scan
 from rtbeam.locate.sectors import Sector, Sectors, as_sectors
 from rtbeam.locate.tracker import Tracker
+from rtbeam.regrouping import Regrouper
 from rtbeam.steering import Steer, check_steer
 from rtbeam.stft import Analysis, Framing
-from rtbeam.tracks import Piece, Report, Track
+from rtbeam.tracks import Piece, Report
 
 FRAMES_PER_STEP = 5
 STEPS_PER_CHECK = 5  # of the channels' health
 PIECE_VALUES = 1 << 16  # a long block is processed in pieces that stay in the processor's cache
+
+_NO_LEVELS = np.zeros(0, np.float32)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +58,8 @@ class Pipeline:
 
     Decisions fall on a grid of steps of 40 ms. With `beam=None` it only locates. `separate` names a
     kind of beam, of which each source then gets one. `low_latency` halves the `delay`, for twice
-    the work on the beams; the tracks stay the same.
+    the work on the beams; the tracks stay the same. Unless it is `detailed`, its steps need not
+    hold levels or a spectrum, which only a display uses.
     """
 
     def __init__(
@@ -71,11 +74,13 @@ class Pipeline:
         ignore: Sectors = (),
         speed: float = SPEED_OF_SOUND,
         low_latency: bool = False,
+        detailed: bool = True,
     ) -> None:
         check_speed(speed)
         self.array, self.speed = array, speed
         self.framing = framing = Framing.at(rate)
-        self.localiser = make_localiser(localiser, array, framing, speed)
+        self.localiser = make_localiser(localiser, array, framing, speed, maps=detailed)
+        self._is_detailed = detailed
         self._step_samples = FRAMES_PER_STEP * framing.hop
         self.step_seconds = self._step_samples / rate
         self._tracker = Tracker(array, self.step_seconds)
@@ -86,10 +91,10 @@ class Pipeline:
         self._beams = Beams(beam, separate, array, self._tracker, heard, speed)
         self.beam, self._steering = self._beams.main, self._beams.steering
         self.steer(steer)
-        self._frames, self._samples = _Batches(FRAMES_PER_STEP), _Batches(self._step_samples)
+        self._frames, self._samples = Regrouper(FRAMES_PER_STEP), Regrouper(self._step_samples)
         self._monitor, self._checks = (
             Monitor(array, rate, speed),
-            _Batches(STEPS_PER_CHECK * self._step_samples),
+            Regrouper(STEPS_PER_CHECK * self._step_samples),
         )
         self._working, self._calibration = (
             self._monitor.working,
@@ -161,7 +166,9 @@ class Pipeline:
             raise RtbeamError("this pipeline was flushed; make a new one for more audio")
         audio = self._admit(block)
         size = max(1, PIECE_VALUES // len(self.array) // self._step_samples) * self._step_samples
-        pieces = (audio[at : at + size] for at in range(0, len(audio) or 1, size))
+        # They end on whole steps, so that little has to be joined to the next.
+        ends = range(size - self._samples_in % self._step_samples, len(audio), size)
+        pieces = np.split(audio, ends) if ends else [audio]
         parts = [part for piece in pieces for part in self._check(self._microphones(piece))]
         if len(parts) == 1:
             return parts[0]
@@ -235,18 +242,16 @@ class Pipeline:
     def _process(self, mics: Audio) -> Output:
         spectra = self._analyse(mics)
         self._samples_in += len(mics)
-        frames, samples = self._frames.push(spectra), self._samples.push(mics)
-        scans = [] if frames is None else self._scan(frames)
-        decisions = [self._decide(scan) for scan in scans]
+        frames = self._frames.push(spectra)
+        samples = self._samples.push(mics) if self._is_detailed else None
+        steps = []
+        if frames is not None:
+            levels = (
+                [(_NO_LEVELS, _NO_LEVELS)] * len(frames) if samples is None else _levels(samples)
+            )
+            steps = list(map(self._step, self._scan(frames), levels))
         beam, pieces = self._beams.take()
         self._samples_out += len(beam)
-        steps = []
-        if samples is not None:
-            for scan, (end, sources, look, followed), rms, peak in zip(
-                scans, decisions, *_levels(samples), strict=True
-            ):
-                time = end * self.framing.hop / self.framing.rate
-                steps.append(Step(time, sources, scan.spectrum, rms, peak, look, followed))
         return Output(beam, steps, pieces)
 
     def _scan(self, frames: Spectra) -> list[Scan]:
@@ -254,14 +259,13 @@ class Pipeline:
         self._latest = scans[-1]
         return scans
 
-    def _decide(self, scan: Scan) -> tuple[int, tuple[Track, ...], Direction | None, int | None]:
-        """Return the step's last frame and sources, and where the beam looked and at which."""
+    def _step(self, scan: Scan, levels: tuple[Real, Real]) -> Step:
         self._frames_done += FRAMES_PER_STEP
-        sources, end = self._tracker.update(scan.peaks), self._frames_done
+        time = self._frames_done * self.framing.hop / self.framing.rate
+        sources, look = self._tracker.update(scan.peaks), self.beam.look if self.beam else None
         followed = self._steering.followed if self._steering else None
-        decision = end, sources, self.beam.look if self.beam else None, followed
-        self._beams.update(sources, end)
-        return decision
+        self._beams.update(sources, self._frames_done)
+        return Step(time, sources, scan.spectrum, *levels, look, followed)
 
 
 def _finite(mics: Audio) -> Audio:
@@ -270,27 +274,8 @@ def _finite(mics: Audio) -> Audio:
     return np.where(abs(mics) < MAX_SAMPLE, mics, np.float32(0))
 
 
-def _levels(samples: Audio) -> tuple[Real, Real]:
-    """Return the RMS and the peak (step, mic) of samples (step, sample, mic)."""
+def _levels(samples: Audio) -> list[tuple[Real, Real]]:
+    """Return each step's RMS and peak (mic,), of samples (step, sample, mic)."""
     size = np.abs(samples.transpose(0, 2, 1), order="C")
-    return np.sqrt(np.vecdot(size, size) / size.shape[-1]), size.max(axis=-1)
-
-
-class _Batches:
-    """Regroups rows that arrive in any number into whole batches."""
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._parts: list[NDArray[Any]] = []
-        self.waiting = 0
-
-    def push(self, rows: Audio | Spectra) -> NDArray[Any] | None:
-        """Return (batch, row, ...), or None while no batch is whole."""
-        if len(rows):
-            self._parts.append(rows)
-        count, self.waiting = divmod(self.waiting + len(rows), self._size)
-        if not count:
-            return None
-        joined = np.concatenate(self._parts) if len(self._parts) > 1 else self._parts[0]
-        self._parts = [joined[-self.waiting :]] if self.waiting else []
-        return joined[: count * self._size].reshape(count, self._size, *rows.shape[1:])
+    rms = np.sqrt(np.vecdot(size, size) / size.shape[-1])
+    return list(zip(rms, size.max(axis=-1), strict=True))

@@ -14,7 +14,7 @@ from rtbeam.errors import RtbeamError
 
 log = logging.getLogger(__name__)
 
-BLOCK_VALUES = 1 << 18
+BLOCK_VALUES = 1 << 20
 SF_COUNT_MAX = (1 << 63) - 1  # from sndfile.h: the length of a file that does not state one
 # libsndfile shortens a file that was cut off, and says so only in its log.
 _WRONG_SIZE = re.compile(r"(?:data|SSND|Data Size|Riff size|riff) *: (\d+) \(should be (\d+)\)")
@@ -26,7 +26,7 @@ def warn_cut_off(name: str, seconds: float) -> None:
 
 
 class FileSource:
-    """Streams any file that libsndfile reads, a megabyte at a time, as far as it goes."""
+    """Streams any file that libsndfile reads, a few megabytes at a time, as far as it goes."""
 
     def __init__(self, path: str | Path) -> None:
         self._path = Path(path)

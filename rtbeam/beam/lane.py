@@ -1,5 +1,6 @@
 """Beams that work through the recent frames, each at its own pace."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from functools import cached_property
@@ -109,6 +110,8 @@ class Lane:
     def follow(self, direction: Direction, frame: int) -> None:
         """Turn to a source from this frame on, if it has moved enough to be worth it."""
         look, least = self.beam.look, FAR_CHORD if frame % NEAR_FRAMES else NEAR_CHORD
+        if look is not None and math.dist(direction.tolist(), look.tolist()) <= least:
+            return  # the usual case, told the quickest way
         if look is None or (gap := self._history.array.span @ (direction - look)) @ gap > least**2:
             self.advance(frame)
             self.beam.steer(direction)

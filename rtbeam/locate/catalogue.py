@@ -35,8 +35,9 @@ def localiser_names() -> list[str]:
 
 
 def make_localiser(
-    kind: LocaliserKind, array: MicArray, framing: Framing, speed: float
+    kind: LocaliserKind, array: MicArray, framing: Framing, speed: float, *, maps: bool = True
 ) -> Localiser:
+    """Without `maps`, one that finds its peaks some other way leaves its spectra empty."""
     if kind in CLASSICAL:
         return CLASSICAL[str(kind)](array, framing, speed)
     if is_name(kind) and kind not in model.shipped_models():
@@ -46,7 +47,7 @@ def make_localiser(
         return LearnedLocaliser(model.read_model(path), array, framing, speed)
     network = Network(path, model.KEY, universal.KEY)
     if network.key == universal.KEY:
-        return universal.UniversalLocaliser(network, array, framing, speed)
+        return universal.UniversalLocaliser(network, array, framing, speed, maps=maps)
     return LearnedLocaliser(model.from_network(network), array, framing, speed)
 
 

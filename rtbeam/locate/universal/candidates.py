@@ -52,13 +52,14 @@ class Findings(NamedTuple):
 
 
 class Candidates:
-    def __init__(self, layout: Layout, grid: Grid) -> None:
+    def __init__(self, layout: Layout, grid: Grid, maps: bool) -> None:
+        """Without `maps`, the spectra that it returns are empty."""
         points = grid.directions @ layout.axes.T * (np.arange(3) < layout.rank)
         first, second = layout.pairs[: layout.scanned].T
         baselines = layout.leads[first] - layout.leads[second]
         tables = SteeredPower(baselines, layout.omega / (2 * np.pi), points).tables
         # Numba takes a plain tuple far faster than a named one.
-        self._fixed = tuple(layout), np.ascontiguousarray(points.T, float32), tables
+        self._fixed = tuple(layout), np.ascontiguousarray(points.T, float32), tables, maps
         self._state = empty_slots(), np.zeros((3, len(points)), float32), np.zeros(2)
 
     def __call__(self, cells: Real, votes: Real, power: Real) -> Findings:
@@ -74,6 +75,7 @@ def _follow(
     fields: tuple[Any, ...],
     points: Real,
     tables: Tables,
+    is_shown: bool,
     slots: Slots,
     maps: Real,
     levels: Real,
@@ -81,7 +83,7 @@ def _follow(
     """`maps` are the quick, the slow and the shown; `levels` the peak power and the votes shown."""
     layout, steps, frames, size = Layout(*fields), len(cells), cells.shape[1], maps.shape[1]
     clues, places = np.empty((steps, SLOTS, CLUES), float32), np.empty((steps, SLOTS, 3))
-    loudness, spectra = np.empty((steps, SLOTS)), np.empty((steps, size), float32)
+    loudness, spectra = np.empty((steps, SLOTS)), np.empty((steps, size * is_shown), float32)
     fits, work = empty((SLOTS, 3, frames, BANDS)), workspace(layout)
     shares, vote = empty((SLOTS + 1, frames, BANDS)), empty((frames, BANDS))
     cross, scanned = empty((2, layout.scanned, BANDS)), empty((size,))
@@ -93,12 +95,13 @@ def _follow(
             for pack in range(PACKS):
                 cast[frame, pack] = changing[frame, pack] + STEADY_WEIGHT * steady[frame, pack]
                 spare[frame, pack] = cast[frame, pack]
-        scanned[:] = _pool(cell, spare, layout, reals(cross))
-        steer_grid(cross, tables, scanned)
-        levels[1] = SHOWN * levels[1] + vote.sum() + 1.0
-        for point in range(size):
-            maps[2, point] = float32(SHOWN) * maps[2, point] + scanned[point] + float32(SMALL)
-            spectra[step, point] = maps[2, point] * float32(1.35 / levels[1])
+        if is_shown:
+            scanned[:] = _pool(cell, spare, layout, reals(cross))
+            steer_grid(cross, tables, scanned)
+            levels[1] = SHOWN * levels[1] + vote.sum() + 1.0
+            for point in range(size):
+                maps[2, point] = float32(SHOWN) * maps[2, point] + scanned[point] + float32(SMALL)
+                spectra[step, point] = maps[2, point] * float32(1.35 / levels[1])
 
         for index in range(SLOTS):
             _fit(cells[step], layout, slots[index], fits[index], work)

@@ -41,9 +41,11 @@ class Description(Document):
 class Witness:
     """All that comes before the judge, which training runs too."""
 
-    def __init__(self, layout: Layout, grid: Grid, voter: Callable[[Real], Real]) -> None:
+    def __init__(
+        self, layout: Layout, grid: Grid, voter: Callable[[Real], Real], *, maps: bool = False
+    ) -> None:
         self._voter, self._heard = voter, layout.heard
-        self._cells, self._candidates = Cells(layout), Candidates(layout, grid)
+        self._cells, self._candidates = Cells(layout), Candidates(layout, grid, maps)
 
     def __call__(self, spectra: NDArray[np.complex64]) -> Findings:
         """Take spectra (step, frame, mic, bin)."""
@@ -65,6 +67,8 @@ class UniversalLocaliser:
         framing: Framing,
         speed: float,
         grid: Grid | None = None,
+        *,
+        maps: bool = True,
     ) -> None:
         self.file: Path | None = network.file
         self.grid, self._layout = grid or Grid(array), lay_out(array, framing, speed)
@@ -85,7 +89,8 @@ class UniversalLocaliser:
         # This compiles now, before any audio waits; the real witness and memory start afresh.
         memory = self._memory
         self.scan(np.zeros((1, 2, len(array), len(framing.frequencies)), np.complex64))
-        self._witness, self._memory = Witness(self._layout, self.grid, self._vote), memory
+        self._witness = Witness(self._layout, self.grid, self._vote, maps=maps)
+        self._memory = memory
 
     def scan(self, spectra: NDArray[np.complex64]) -> list[Scan]:
         clues, places, loudness, maps = self._witness(spectra)
