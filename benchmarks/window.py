@@ -69,9 +69,7 @@ def watch(array, minutes):
         wait(0.1)
     window.listening.listen.trigger()
     wait(3)
-    print(
-        "while | frames a second | window's CPU | all processes' | MB | of which data | dropouts so far"
-    )
+    print("while | frames a second | window's CPU | all CPU | MB | of which data | dropouts so far")
     measure("on Monitor")
     for minute in range(0, minutes, 5):
         measure(f"on Monitor, minutes {minute} to {minute + 5}", 300)

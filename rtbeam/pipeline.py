@@ -101,6 +101,8 @@ class Pipeline:
             array.calibration(framing.frequencies),
         )
         self._scanner: Localiser | StandIn = self.localiser
+        if localiser != DEFAULT_LOCALISER:
+            self._stand_in(self.localiser)  # compiles now, and not once a microphone fails
         self._columns: dict[int, Indices] = {}
         self._frames_done = self._samples_in = self._samples_out = 0
         self._flushed = False

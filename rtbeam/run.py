@@ -92,6 +92,13 @@ class Files:
     def paths(self) -> list[Path | None]:
         return [None if p is None else Path(p) for p in (self.tracks, self.record, self.beam)]
 
+    @property
+    def streams_beam(self) -> bool:
+        """Whether another program may be waiting for each sample of the beam."""
+        return any(
+            path == STANDARD_OUTPUT or path.is_fifo() for path in filter(None, self.paths[2:])
+        )
+
     @contextmanager
     def open(
         self, source: Source, pipeline: Pipeline, *, live: bool = False, start: int = 0

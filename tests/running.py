@@ -1,9 +1,11 @@
 """Running the pipeline and the command, as tests of all kinds do."""
 
 import json
+import re
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import soundfile
@@ -27,6 +29,13 @@ def process(array, audio, rate=16000, cuts=(), **options):
 def rtbeam(*arguments, **options):
     command = [*COMMAND, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+
+
+def examples(page, language):
+    text = (Path(__file__).parents[1] / page).read_text()
+    found = re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+    assert found
+    return found
 
 
 def read_tracks(path):

@@ -9,14 +9,9 @@ import pytest
 
 from rtbeam import array, offline
 from rtbeam_designer.filters.methods import design
+from running import examples, rtbeam
 
 ROOT = Path(__file__).parents[1]
-
-
-def examples(page, language):
-    found = re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    assert found
-    return found
 
 
 def test_the_python_examples_run(tmp_path):
@@ -25,6 +20,26 @@ def test_the_python_examples_run(tmp_path):
         result = subprocess.run([sys.executable, "example.py"], cwd=tmp_path, capture_output=True)
         assert (result.returncode, result.stderr) == (0, b"")
         assert result.stdout
+
+
+@pytest.mark.parametrize("part", [0, 2])
+def test_the_walk_throughs_that_need_no_device_run(tmp_path, part):
+    (tmp_path / "puck.toml").write_text(examples("docs/walkthroughs.md", "toml")[0])
+    for line in examples("docs/walkthroughs.md", "sh")[part].splitlines():
+        result = rtbeam(*line.split()[1:], cwd=tmp_path)
+        assert result.returncode == 0, result.stderr
+        assert (tmp_path / line.split("--out ")[1].split()[0]).exists()
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "models/README.md"]:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), (page, file)
+            if anchor:
+                titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+                assert anchor in anchors, (page, file, anchor)
 
 
 def test_the_example_scene_holds_what_it_says(tmp_path):

@@ -34,6 +34,13 @@ class Listening(QWidget):
             "Compare: hear a single microphone in place of the beam",
             partial(self._player.send, "hear_microphone"),
         )
+        self.low_latency = actions.toggle(
+            self,
+            "Lo&w latency",
+            "",
+            "Start the source again with half the delay",
+            partial(self._player.send, "set_low_latency"),
+        )
         self.volume = QSlider(Qt.Orientation.Horizontal)
         self.volume.setRange(*VOLUME_DB)
         self.volume.setFixedWidth(6 * self.fontMetrics().height())
@@ -58,7 +65,7 @@ class Listening(QWidget):
 
     @property
     def commands(self) -> list[QAction]:
-        return [self.listen, self.microphone]
+        return [self.listen, self.microphone, self.low_latency]
 
     def _wait(self) -> None:
         self.listen.setEnabled(False)
@@ -74,6 +81,8 @@ class Listening(QWidget):
             return
         self.listen.setEnabled(state is not None)
         self.listen.setChecked(bool(state and state.listening))
+        self.low_latency.setEnabled(state is not None and state.recording is None)
+        self.low_latency.setChecked(bool(stream and stream.setup.low_latency))
         self.microphone.setEnabled(self.listen.isChecked())
         self.microphone.setChecked(bool(state and state.hears_microphone))
 

@@ -1,5 +1,7 @@
 """The engine as Qt signals: every page hears the same news."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from rtbeam.array import MicArray
@@ -39,6 +41,7 @@ class Player(QObject):
         self.snapshot: Snapshot | None = None
         self.state: State | None = None
         self._is_watched = self._awaits_answer = True
+        self._is_quick = False  # low latency stays from one source to the next
         self._timer = QTimer(self, interval=FRAME_MILLISECONDS)
         self._timer.setTimerType(Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._poll)
@@ -47,6 +50,7 @@ class Player(QObject):
     def open(self, setup: Setup) -> None:
         """Play another source. If it fails to start, the last one returns."""
         self._engine = self._engine or Engine()
+        setup = replace(setup, low_latency=self._is_quick)
         self.opening.emit(setup)
         self.send("open", setup)
 
@@ -85,6 +89,7 @@ class Player(QObject):
             self.noted.emit(news.notes[-1])
         if news.stream:
             self.stream, self.snapshot = news.stream, None
+            self._is_quick = news.stream.setup.low_latency
             self.started.emit(news.stream)
         if news.snapshot:
             self.snapshot = news.snapshot

@@ -64,6 +64,8 @@ class DeviceSource:
         """Seconds of input that wait behind the last block."""
         self.is_lost = False
         """True while it waits for the device to return."""
+        self.stride = 1
+        """It waits until a multiple of so many samples has come. Fewer blocks take less work."""
         self._position = 0
         self._quiet_until = 0.0
         self._lost_at = 0, 0.0  # the position and the time of the last sample before an outage
@@ -123,7 +125,8 @@ class DeviceSource:
         least, most = round(self.pace.callback * self.rate), round(BLOCK_SECONDS * self.rate)
         heard = time.monotonic()
         while True:
-            intake.wait(least, TICK_SECONDS, self.pace.poll)
+            wanted = self.stride - self._position % self.stride if self.stride > 1 else least
+            intake.wait(wanted, TICK_SECONDS, self.pace.poll)
             now = time.monotonic()
             lost, block = intake.take(most)
             if lost:

@@ -198,6 +198,8 @@ def _run_in_terminal(
     source, array = session.source, session.pipeline.array
     aside = files is not None and "-" in (str(files.tracks), str(files.beam))
     started = False
+    if not (listen or setup.low_latency or (files and files.streams_beam)):
+        session.relax()
 
     def show(block: "Audio", output: "Output") -> None:
         nonlocal started

@@ -20,6 +20,7 @@ class Engine:
     def send(self, command: str, *arguments: object) -> None:
         """Send "open" with a `Setup`, or the name of a method of `Console` with its arguments.
 
+        "set_low_latency" opens what plays again, in that mode.
         A source opens with the speaker off. If it fails to start, the last one returns.
         """
         self._worker.send((command, arguments))

@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
+from dataclasses import replace
 from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
@@ -77,6 +78,8 @@ class Server:
             self._quitting = True
         elif command == "open":
             (self._next,) = arguments
+        elif command == "set_low_latency" and self._console:
+            self._next = replace(self._console.session.setup, low_latency=arguments[0])
         elif self._console:
             with reporting():
                 getattr(self._console, command)(*arguments)

@@ -66,6 +66,11 @@ class Session:
         """How much audio went without localisation, to keep up."""
         return self._shedder.seconds if self._shedder else 0.0
 
+    def relax(self) -> None:
+        """Take a device's audio a step at a time: the tracks come as soon, and the beam later."""
+        if self._device:
+            self._device.stride = round(self.pipeline.step_seconds * self.source.rate)
+
     def run(
         self,
         *sinks: Sink,

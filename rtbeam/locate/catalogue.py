@@ -1,6 +1,7 @@
 """Finding the localiser that a user names."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
@@ -40,6 +41,8 @@ def make_localiser(
     """Without `maps`, one that finds its peaks some other way leaves its spectra empty."""
     if kind in CLASSICAL:
         return CLASSICAL[str(kind)](array, framing, speed)
+    if kind == DEFAULT_LOCALISER:
+        return universal.UniversalLocaliser(_default_network(), array, framing, speed, maps=maps)
     if is_name(kind) and kind not in model.shipped_models():
         raise unknown("localiser", str(kind), [*localiser_names(), "an .onnx or .npz file"])
     path = model.shipped_models().get(str(kind), Path(kind))
@@ -51,15 +54,19 @@ def make_localiser(
     return LearnedLocaliser(model.from_network(network), array, framing, speed)
 
 
+@cache
+def _default_network() -> Network:
+    return Network(model.shipped_models()[DEFAULT_LOCALISER], universal.KEY)
+
+
 class StandIn:
     """The default localiser on some of an array's microphones, scanning another's grid."""
 
     def __init__(
         self, array: MicArray, working: Mask, framing: Framing, speed: float, grid: Grid
     ) -> None:
-        network = Network(model.shipped_models()[DEFAULT_LOCALISER], universal.KEY)
         self._localiser = universal.UniversalLocaliser(
-            network, array.keep(working), framing, speed, grid
+            _default_network(), array.keep(working), framing, speed, grid
         )
         self._array, self._mics = array, np.flatnonzero(working)
 

@@ -336,3 +336,15 @@ def test_monitor_a_device_listen_lose_it_and_get_it_back(
     until(lambda: tracks(window, 45))
     window.sources.open_device("virtual_array")
     assert window.sources.dialog.name.currentText() == "ring4"
+
+
+def test_low_latency_keeps_the_steering_and_lasts_into_the_next_source(window, until):
+    player = window.player
+    window.open_scene("demo")
+    until(lambda: player.state and window.listening.low_latency.isEnabled())
+    player.send("steer", (300, 0))
+    window.listening.low_latency.trigger()
+    until(lambda: "delay 12 ms" in window.status.text() and looks(window, 300))
+    window.open_scene("fan")
+    until(lambda: "fan" in player.stream.scene.name.lower())
+    assert player.stream.delay == 0.012
