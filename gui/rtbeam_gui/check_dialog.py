@@ -23,7 +23,8 @@ from rtbeam_gui.desk import Desk
 LIVE = (
     f"This takes {prompts.SECONDS:g} seconds. You will be asked to talk or clap in front of the "
     "array, and then on its left. It finds dead channels, a wrong order, a mirrored or turned "
-    "layout and uneven gains."
+    "layout and uneven gains.\n\nThe front is the geometry's +x, at 0° on the dial. For a line or "
+    "an upright plane, it is the side on which sources are shown."
 )
 RECORDED = (
     "This listens to the next {:.0f} seconds, which should hold sounds from several directions. It "
@@ -37,13 +38,13 @@ class CheckDialog(QDialog):
     def __init__(self, desk: Desk, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Check the array")
-        self.resize(560, 360)
+        self.resize(560, 400)
         self._desk, self._player = desk, desk.player
         self._found: Survey | None = None
         self._is_guided = self._is_running = False
         self._seconds = prompts.SECONDS
         self.prompt = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
-        self.prompt.setMinimumHeight(4 * self.fontMetrics().height())
+        self.prompt.setMinimumHeight(7 * self.fontMetrics().height())
         self.progress, self.findings = QProgressBar(), QPlainTextEdit(readOnly=True)
         self.findings.setAccessibleName("Findings")
         self.findings.setTabChangesFocus(True)

@@ -15,7 +15,7 @@ from rtbeam_gui.settings import Store
 class Desk(QObject):
     failed = Signal(str)
     told = Signal(str)
-    """The window shows both above the page, as plain text."""
+    """The window shows both over the page, as plain text."""
     scene_wanted = Signal(Path)
     """Play the Scene page's scene with this array or design file."""
     live_wanted = Signal(Path)

@@ -19,13 +19,13 @@ FEEDBACK = (
 
 
 class Listening(QWidget):
-    """Listening carries on into the next file or scene, but never into a live device."""
+    """Listening carries on into the next file or scene, but never into another live device."""
 
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk, self._player, self._store = desk, desk.player, desk.store
         self._warned_of: str | None = None
-        self._is_new = False
+        self._is_new = self._is_restarting = False
         self.listen = actions.toggle(self, "&Listen", "L", "Play the beam", self._listen)
         self.microphone = actions.toggle(
             self,
@@ -39,7 +39,7 @@ class Listening(QWidget):
             "Lo&w latency",
             "",
             "Start the source again with half the delay",
-            partial(self._player.send, "set_low_latency"),
+            self._set_low_latency,
         )
         self.volume = QSlider(Qt.Orientation.Horizontal)
         self.volume.setRange(*VOLUME_DB)
@@ -68,15 +68,24 @@ class Listening(QWidget):
         return [self.listen, self.microphone, self.low_latency]
 
     def _wait(self) -> None:
+        self._is_restarting = False
         self.listen.setEnabled(False)
 
+    def _set_low_latency(self, on: bool) -> None:
+        self._is_restarting = self.listen.isEnabled()  # else another source is on its way
+        self._player.send("set_low_latency", on)
+
     def _start(self) -> None:
-        self._warned_of, self._is_new = None, True
+        self._is_new = True
+        if not self._is_restarting:
+            self._warned_of = None
         self._player.send("set_volume", self.volume.value())
 
     def _change(self, state: State | None) -> None:
         stream, is_new, self._is_new = self._player.stream, self._is_new, False
-        if is_new and self.listen.isChecked() and stream and stream.setup.kind != "device":
+        is_safe = stream and (stream.setup.kind != "device" or self._is_restarting)
+        self._is_restarting &= not is_new
+        if is_new and self.listen.isChecked() and is_safe:
             self._listen(True)  # a state comes only when no other source is waiting to open
             return
         self.listen.setEnabled(state is not None)

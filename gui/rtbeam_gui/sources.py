@@ -1,5 +1,6 @@
 """Choosing what plays: a scene, a recording or a device."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import gettempdir
@@ -122,8 +123,8 @@ class SourceMenu(QMenu):
         else:
             why = f"It has {channels} channel{'s' * (channels != 1)}. {why}"
         if file:
-            wiring, why = Wiring(array=str(file)), ""
-        question = f"Which array is the {label(setup)} from? {why}"
+            wiring, why = Wiring(array=str(file)), "Take this design only if it is built that way."
+        question = f"Which array is the {label(setup)}{' from' * (setup.kind == 'file')}? {why}"
         self.dialog.ask(question, wiring or Wiring(), channels if setup.kind == "file" else None)
 
     def _array_chosen(self) -> None:
@@ -132,7 +133,10 @@ class SourceMenu(QMenu):
 
     def _use_corrected(self, array: MicArray, path: Path) -> None:
         if (stream := self._player.stream) and stream.scene is None:
-            self._play(stream.setup, array, Wiring(array=str(path)))
+            saved = replace(
+                array, file=path, file_unit=None
+            )  # a design takes its wiring from there
+            self._play(stream.setup, saved, Wiring(array=str(path)))
 
     def _play(self, setup: Setup, array: MicArray, wiring: Wiring) -> None:
         if not (array.design and Path(wiring.array).is_relative_to(gettempdir())):  # soon gone

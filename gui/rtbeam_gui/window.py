@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 
 from rtbeam.live.engine import Engine
 from rtbeam.live.news import Snapshot, Stream
+from rtbeam.live.setup import Setup
 from rtbeam_gui import actions, theme
 from rtbeam_gui.banner import Banner
 from rtbeam_gui.carryover import Carryover
@@ -46,12 +47,13 @@ class MainWindow(QMainWindow):
         self.resize(*(min(max(side, 400), 8000) for side in store.settings.size))
         self.player = player = Player(engine)
         self.desk = desk = Desk(self, player, store)
-        self.banner, self.status, self.monitor = Banner(), Status(player), MonitorPage(desk)
+        self.setCentralWidget(centre := QWidget())
+        self.banner, self.status, self.monitor = Banner(centre), Status(player), MonitorPage(desk)
         self.sources = SourceMenu(desk, self)
         self.transport, self.listening = Transport(desk), Listening(desk)
         self._pages: dict[str, Page] = {"Monitor": self.monitor}
         self._was_waiting = False
-        self._lay_out()
+        self._lay_out(centre)
         self.menus = Menus(self)
         self._connect()
         Carryover(player)
@@ -158,7 +160,7 @@ class MainWindow(QMainWindow):
             self._stack.addWidget(self._pages[name])
         return self._pages[name]
 
-    def _lay_out(self) -> None:
+    def _lay_out(self, centre: QWidget) -> None:
         self.tabs, self._stack = QTabBar(drawBase=False, expanding=False), QStackedWidget()
         self.tabs.setUsesScrollButtons(False)
         self.tabs.setAccessibleName("Pages")
@@ -172,12 +174,10 @@ class MainWindow(QMainWindow):
         bar.addWidget(actions.menu_button(self.sources, "Source  ", tip))
         bar.addWidget(self.transport, 1)
         bar.addWidget(self.listening)
-        self.setCentralWidget(centre := QWidget())
         layout = QVBoxLayout(centre)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addLayout(bar)
-        layout.addWidget(self.banner)
         layout.addWidget(self._stack, 1)
         self.statusBar().addWidget(self.status, 1)
 
@@ -192,6 +192,7 @@ class MainWindow(QMainWindow):
         desk.localiser_wanted.connect(self._use_localiser)
         player.failed.connect(self.banner.fail)
         player.opening.connect(self.banner.clear)
+        player.opening.connect(self._leave_scene)
         player.started.connect(self._show_title)
         player.advanced.connect(self._watch_device)
 
@@ -211,6 +212,11 @@ class MainWindow(QMainWindow):
         else:
             self.show_page("Monitor")
             self.player.send("switch_localiser", str(path))
+
+    def _leave_scene(self, setup: Setup) -> None:
+        """The Scene page shows nothing of a recording or a device."""
+        if setup.kind != "scene" and self.page is self._pages.get("Scene"):
+            self.show_page("Monitor")
 
     def _show_title(self, stream: Stream) -> None:
         self.setWindowTitle(f"{label(stream.setup)} - rtbeam".replace("[*]", "[*][*]"))

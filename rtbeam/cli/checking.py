@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from rtbeam.axes import Audio
 
 MOST_SECONDS = 60.0
+FRONT = "The front is the geometry's +x; of a line or an upright plane, the side that it reports."
 
 
 def check(
@@ -59,6 +60,8 @@ def check(
     mics.columns(source.channels, source.name)
     check_distinct([out], [*source.files, mics.file])
     length = min(seconds or (MOST_SECONDS if file else prompts.SECONDS), MOST_SECONDS)
+    if guided and device:
+        typer.echo(FRONT, err=True)
     audio = _take(source, length, None if file else guided)
     if isinstance(source, DeviceSource) and source.is_lost:
         raise RtbeamError(f"{source.name} stopped sending audio; plug it in, and check again")

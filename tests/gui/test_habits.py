@@ -1,6 +1,8 @@
 """What the window does on every page."""
 
 import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from xml.etree import ElementTree
 
 import pytest
@@ -91,6 +93,17 @@ def test_a_notice_does_not_hide_the_error_that_it_came_with(window):
     window.player.failed.emit("The disk is full")
     window.desk.told.emit("Recorded")
     assert window.banner.text() == "The disk is full\nRecorded"
+
+
+def test_a_message_moves_nothing_shows_in_full_and_names_no_scratch_folder(window, qtbot):
+    before, banner = window.monitor.geometry(), window.banner
+    with TemporaryDirectory(prefix="rtbeam-designs-") as folder:
+        window.desk.failed.emit(f"{Path(folder, 'one.npz')} has {'a single look, ' * 20}")
+    qtbot.wait(10)
+    assert window.monitor.geometry() == before
+    assert banner.text().startswith("one.npz has")
+    assert window.centralWidget().rect().contains(banner.geometry())
+    assert banner.height() >= banner.heightForWidth(banner.width())
 
 
 def test_settings_are_remembered(open_window):

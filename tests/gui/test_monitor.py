@@ -248,7 +248,9 @@ def test_a_folder_that_takes_no_recording_is_named_with_the_way_out(window, tmp_
     assert not window.transport.record.isChecked()
 
 
-def test_listening_never_reaches_a_device_that_is_still_opening(virtual_array, open_window, until):
+def test_listening_never_reaches_a_device_that_is_still_opening(
+    virtual_array, open_window, until, monkeypatch
+):
     virtual_array(4)
     window = open_window()
     player, listen = window.player, window.listening.listen
@@ -262,6 +264,15 @@ def test_listening_never_reaches_a_device_that_is_still_opening(virtual_array, o
     player.started.emit(player.stream)  # as when the news of a scene comes after the device's turn
     until(lambda: player.stream.setup.kind == "device" and listen.isEnabled())
     assert not player.state.listening
+
+    answers = ["Listen"]  # the same device, started again, is heard with no second warning
+    monkeypatch.setattr(window.desk, "ask", lambda *_: answers.pop())
+    listen.trigger()
+    until(lambda: player.state.listening)
+    window.listening.low_latency.trigger()
+    until(lambda: window.listening.low_latency.isChecked() and player.stream.setup.low_latency)
+    heard = player.state
+    until(lambda: player.state is not heard and player.state.listening)
 
 
 def test_a_single_look_design_says_so(window, until, qtbot, tmp_path):
@@ -294,7 +305,7 @@ def test_the_check_finds_a_dead_channel_and_its_array_takes_over(
     monkeypatch.setattr(window.desk, "ask_save", lambda *_: tmp_path / "fixed.json")
     checker.keep.click()
     until(lambda: window.player.stream.array.channel_numbers == (1, 2, 4, 5, 6, 7, 8))
-    assert len(array.load(tmp_path / "fixed.json")) == 7
+    assert len(array.load(window.player.stream.array.file)) == 7
 
 
 def test_monitor_a_device_listen_lose_it_and_get_it_back(
@@ -302,10 +313,12 @@ def test_monitor_a_device_listen_lose_it_and_get_it_back(
 ):
     device, window = virtual_array(4), open_window()
     menu, player, listen = window.sources.devices, window.player, window.listening.listen
+    window.show_page("Scene")
     menu.aboutToShow.emit()
     until(lambda: menu.actions()[0].text() == "virtual_array")
     menu.actions()[0].trigger()
     answer(window, "ring4")
+    assert window.page is window.monitor
     until(lambda: player.snapshot and player.state)
     answers = ["Listen", None]
     monkeypatch.setattr(window.desk, "ask", lambda text, _: "howl" in text and answers.pop())
@@ -336,6 +349,17 @@ def test_monitor_a_device_listen_lose_it_and_get_it_back(
     until(lambda: tracks(window, 45))
     window.sources.open_device("virtual_array")
     assert window.sources.dialog.name.currentText() == "ring4"
+
+
+def test_a_lock_becomes_its_direction_when_the_tracks_are_numbered_anew(window, until, tmp_path):
+    player = window.player
+    player.open(Setup("file", str(save(tmp_path / "in.wav", "ring4", 70)), "ring4", loop=True))
+    until(lambda: tracks(window, 70))
+    player.send("steer", Lock(tracks(window, 70)[0].id))
+    until(lambda: player.state and player.state.steer and looks(window, 70))
+    window.listening.low_latency.trigger()
+    until(lambda: player.stream.setup.low_latency and window.monitor.dial.held)
+    assert turn(window.monitor.dial.held[0], 70) < 4
 
 
 def test_low_latency_keeps_the_steering_and_lasts_into_the_next_source(window, until):

@@ -28,7 +28,9 @@ class Choice(QComboBox):
     def show_choice(self, name: str) -> None:
         """Show what is in use, unless the user is choosing."""
         if self.findData(name) < 0:
-            self.insertItem(self.count() - 1, str(Path(*Path(name).parts[-2:])), name)
+            path = Path(name)  # every export has the same name, so its folder tells them apart
+            label = Path(path.parent.name, path.name) if path.stem == "design" else path.name
+            self.insertItem(self.count() - 1, str(label), name)
         if not self.view().isVisible():
             self.setCurrentIndex(self.findData(name))
 

@@ -163,7 +163,7 @@ class ScenePage(Page):
         verdict, sources = snapshot.verdict, self.draft.scene.spec.source
         if verdict is None or snapshot.time < self._scored + SCORE_SECONDS:
             return
-        self._scored, error, gain = snapshot.time, "no source found", "the beam is on no source"
+        self._scored, error, gain = snapshot.time, "no source found", "nothing sounds in the beam"
         if verdict.error is not None:
             error = f"{verdict.error:.1f}°, missed {verdict.missed or 0:.0%} of the time"
         if verdict.target and verdict.target <= len(sources):
