@@ -3,9 +3,8 @@
 from PySide6.QtCore import QObject
 
 from rtbeam.beam.steered import BEAMS, DEFAULT_BEAM
-from rtbeam.live.news import Snapshot, State, Stream
+from rtbeam.live.news import State, Stream
 from rtbeam.locate.catalogue import DEFAULT_LOCALISER
-from rtbeam.steering import Lock
 from rtbeam_gui.player import Player
 
 CLASSICAL = {"srp-phat": "SRP-PHAT", "music": "MUSIC"}
@@ -18,13 +17,7 @@ class Carryover(QObject):
         super().__init__(player)
         self._player = player
         self._last: tuple[Stream, State] | None = None
-        self._look: tuple[float, float] | None = None
         player.changed.connect(self._change)
-        player.advanced.connect(self._note_look)
-
-    def _note_look(self, snapshot: Snapshot) -> None:
-        if self._last and self._last[0] is self._player.stream:
-            self._look = snapshot.look
 
     def _change(self, state: State) -> None:
         if stream := self._player.stream:
@@ -34,8 +27,6 @@ class Carryover(QObject):
 
     def _carry(self, earlier: Stream, chosen: State, stream: Stream, state: State) -> None:
         is_alike = stream.rate == earlier.rate and stream.array.is_at(earlier.array.positions)
-        if isinstance(state.steer, Lock):  # a source that starts again numbers its tracks anew
-            self._player.send("steer", self._look)
         beam, localiser = chosen.beam, chosen.localiser
         is_free = state.beam == DEFAULT_BEAM and not stream.array.design
         if is_free and beam != state.beam and (is_alike or beam in BEAMS):

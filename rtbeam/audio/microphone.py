@@ -57,6 +57,7 @@ class DeviceSource:
         self.name = f'"{device.name}"'
         self.rate = rate or array.rate or (VIRTUAL_RATE if device.is_virtual else device.rate)
         self.channels = stream_width(device, array)
+        self.is_width_guessed = device.is_virtual and not array.stream_channels
         self.samples: int | None = None
         self.files: tuple[Path, ...] = ()
         self.gaps: list[Gap] = []

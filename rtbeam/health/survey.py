@@ -127,7 +127,8 @@ def _even_gains(result: Survey, mics: Audio, rate: int) -> bool:
         result.problems.append(
             f"channel {array.channel_numbers[mic]} is {abs(left[mic]):.1f} dB {more} than the rest"
         )
-    result.notes.append(f"the gains lie within {np.ptp(left):.1f} dB of each other")
+    if abs(left - np.median(left)).max() <= GAIN_DB:
+        result.notes.append(f"the gains lie within {np.ptp(left):.1f} dB of each other")
     result.array = replace(array, gains_db=tuple((gains.astype(float).round(2) + 0.0).tolist()))
     return True
 
@@ -196,7 +197,7 @@ def _fit_order(result: Survey, leads: Real) -> bool:
         heard, listed = (format_channels(tuple(channels.tolist())) for channels in moved)
         result.problems.append(
             f"the order does not fit: channels {heard} lie where the geometry has {listed}, or "
-            "a turn or mirror image of that, which a guided check tells apart"
+            "a turn or mirror image of that"
         )
         result.array = replace(array, positions=array.positions[order], design=None)
         return True

@@ -13,19 +13,21 @@ import numpy as np
 
 from rtbeam.array import PRESETS
 from rtbeam.axes import Audio
+from rtbeam.directions import to_angles
 from rtbeam.errors import RtbeamError, explain
 from rtbeam.health.survey import Survey, survey
 from rtbeam.live.ear import Ear
 from rtbeam.live.news import State
 from rtbeam.live.observer import Observer
 from rtbeam.live.session import Session
+from rtbeam.live.setup import Setup
 from rtbeam.live.take import Take
 from rtbeam.locate.catalogue import make_localiser
 from rtbeam.locate.scan import Localiser
 from rtbeam.locate.sectors import Sectors
 from rtbeam.pipeline import Output, Pipeline
 from rtbeam.scene import Scene
-from rtbeam.steering import Steer
+from rtbeam.steering import Lock, Steer
 
 log = logging.getLogger(__name__)
 
@@ -66,6 +68,15 @@ class Console:
     def close(self) -> None:
         self._aside.shutdown(wait=False, cancel_futures=True)
         self.record(None)
+
+    def resumption(self) -> Setup:
+        """Return what starts this source again. Tracks get new ids, so a lock becomes a hold."""
+        setup, beam = self.session.setup, self._pipeline.beam
+        if not isinstance(setup.steer, Lock):
+            return setup
+        return replace(
+            setup, steer=to_angles(beam.look) if beam and beam.look is not None else None
+        )
 
     def state(self) -> State:
         setup, playback = self.session.setup, self.session.playback

@@ -64,7 +64,7 @@ class Server:
         with reporting(), closing(console := Console(Session(setup))):
             self._console, self._done = console, self._taken
             console.session.run(console, self._between_blocks, stop=self._is_over)
-        return console.session.setup if console and console.samples else None
+        return console.resumption() if console and console.samples else None
 
     def _is_over(self) -> bool:
         return self._quitting or self._next is not None
@@ -79,7 +79,7 @@ class Server:
         elif command == "open":
             (self._next,) = arguments
         elif command == "set_low_latency" and self._console:
-            self._next = replace(self._console.session.setup, low_latency=arguments[0])
+            self._next = replace(self._console.resumption(), low_latency=arguments[0])
         elif self._console:
             with reporting():
                 getattr(self._console, command)(*arguments)
