@@ -1,13 +1,12 @@
 """All use of PortAudio. It runs in small workers, which can be killed when a driver hangs."""
 
 import os
-from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import Any
 
 from rtbeam.audio.devices import Device, Side, choose, find_again
 from rtbeam.audio.intake import Intake
-from rtbeam.audio.pace import STEADY, Pace
+from rtbeam.audio.pace import Pace
 from rtbeam.audio.playout import Playout
 from rtbeam.audio.ring import Ring
 from rtbeam.errors import RtbeamError
@@ -54,7 +53,7 @@ def play(pipe: Connection, name: str, rate: int, ring: Ring, pace: Pace) -> None
     try:
         sounddevice.check_output_settings(index, channels, samplerate=rate)
     except sounddevice.PortAudioError:
-        rate, pace = device.rate, replace(pace, cushion=STEADY.cushion)  # soxr works in bursts
+        rate = device.rate
     playout = Playout(ring, rate, pace)
     _stream(pipe, sounddevice.OutputStream, devices, index, rate, channels, playout, pace)
 

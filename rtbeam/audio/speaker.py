@@ -4,13 +4,12 @@ import logging
 import time
 from collections.abc import Callable
 
-import soxr
-
 from rtbeam.audio import driver
 from rtbeam.audio.devices import DEFAULT
 from rtbeam.audio.limiter import Limiter
 from rtbeam.audio.pace import STEADY, Pace
 from rtbeam.audio.playout import BACKLOG_SECONDS
+from rtbeam.audio.resampler import Resampler
 from rtbeam.audio.ring import Ring
 from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError
@@ -120,4 +119,4 @@ class Speaker:
         if rate == self._rate:
             self._convert = lambda samples: samples
         else:
-            self._convert = soxr.ResampleStream(self._rate, rate, 1, quality="LQ").resample_chunk
+            self._convert = Resampler(self._rate, rate)

@@ -11,8 +11,9 @@ from rtbeam.audio.devices import Device, choose, find_again
 from rtbeam.audio.intake import Intake
 from rtbeam.audio.limiter import CEILING, Limiter
 from rtbeam.audio.microphone import stream_width
-from rtbeam.audio.pace import QUICK
+from rtbeam.audio.pace import QUICK, STEADY
 from rtbeam.audio.playout import Playout
+from rtbeam.audio.resampler import Resampler
 from rtbeam.audio.ring import Ring
 from rtbeam.errors import RtbeamError
 
@@ -110,6 +111,27 @@ def test_a_short_cushion_grows_when_it_runs_out_and_the_end_of_the_sound_is_no_d
         while out.any():
             play(out, 1)
     assert (waits, ring.dropouts) == ([20, 40, 60, 60], 3)
+
+
+@pytest.mark.parametrize(("pace", "pause"), [(STEADY, 5), (QUICK, 2)])
+@pytest.mark.parametrize(
+    ("rate", "target"), [(8000, 44100), (8000, 48000), (11025, 48000), (48000, 8000)]
+)
+def test_a_speaker_at_another_rate_keeps_its_whole_cushion(rate, target, pace, pause):
+    """The writer is held up for `pause` callbacks at a time."""
+    ring, size = Ring(target, 1), round(pace.callback * target)
+    convert, play = Resampler(rate, target), Playout(ring, target, pace)
+    tone = np.sin(2 * np.pi * 100 / rate * np.arange(4 * rate), dtype=np.float32)
+    played, made = np.zeros((3 * target // size, size, 1), np.float32), 0
+    for call, out in enumerate(played):
+        if call < 30 or call % pause == 0:
+            due = call * size * rate // target
+            ring.write(convert(tone[made:due])[:, None])
+            made = due
+        play(out, size)
+    heard = played.ravel()[target // 2 :]
+    assert (ring.dropouts, heard.std()) == (0, pytest.approx(0.5**0.5, rel=0.01))
+    assert abs(np.diff(heard)).max() < 1.1 * 2 * np.pi * 100 / target
 
 
 def test_playout_waits_for_a_cushion_and_drops_a_backlog():
