@@ -4,8 +4,9 @@ import logging
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from rtbeam.errors import RtbeamError
@@ -14,6 +15,8 @@ log = logging.getLogger(__name__)
 
 Salvage = Callable[[], bool] | None
 """For what cannot be made again, like a live recording: tells whether it holds anything yet."""
+
+_drafts: set[Path] = set()  # that are being written, and are worth nothing unless finished
 
 
 def check_distinct(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
@@ -63,17 +66,18 @@ def staged(path: Path, *, salvage: Salvage = None) -> Iterator[Path]:
         draft.touch(exist_ok=False)
     except OSError as error:
         raise RtbeamError(f"{path} cannot be written: {error.strerror}") from None
-    try:
-        if target.exists():
-            shutil.copymode(target, draft)
-        yield draft
-    except BaseException:
-        if salvage and salvage():
-            log.warning("what was captured so far is in %s", draft)
-        else:
-            draft.unlink()
-        raise
-    draft.replace(target)
+    with _noted(draft) if not salvage else nullcontext():
+        try:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield draft
+        except BaseException:
+            if salvage and salvage():
+                log.warning("what was captured so far is in %s", draft)
+            else:
+                draft.unlink()
+            raise
+        draft.replace(target)
 
 
 def write_together(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -81,6 +85,25 @@ def write_together(folder: Path, files: Mapping[str, bytes]) -> None:
     with ExitStack() as stack:
         for name, contents in files.items():
             stack.enter_context(staged(folder / name)).write_bytes(contents)
+
+
+def abandon_drafts(seconds: float) -> None:
+    """Before an abrupt exit: give other threads so long to finish writing, and remove the rest."""
+    deadline = time.monotonic() + seconds
+    while _drafts and time.monotonic() < deadline:
+        time.sleep(0.01)
+    for draft in _drafts.copy():
+        with suppress(OSError):
+            draft.unlink()
+
+
+@contextmanager
+def _noted(draft: Path) -> Iterator[None]:
+    _drafts.add(draft)
+    try:
+        yield
+    finally:
+        _drafts.discard(draft)
 
 
 def _is_stream(path: Path) -> bool:

@@ -17,6 +17,7 @@ from multiprocessing import util
 from multiprocessing.connection import Connection
 
 from rtbeam.errors import RtbeamError, explain
+from rtbeam.outputs import abandon_drafts
 from rtbeam.workers import Worker
 
 Tell = Callable[[object], None]
@@ -24,6 +25,7 @@ Task = Callable[[Tell], object]
 """Tells its news as it works, and returns its outcome. It must be picklable."""
 
 WINDOWS_IDLE_PRIORITY = 0x40
+GRACE_SECONDS, WRITING_SECONDS = 1.0, 0.2  # for a cancelled task to end, and to finish a file
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Finished:
 
 def start(name: str, task: Task) -> Worker:
     """Return a worker that sends the task's news and then `Finished`. Closing it cancels it."""
-    return Worker(name, _run, pickle.dumps(task), grace=1.0)
+    return Worker(name, _run, pickle.dumps(task), grace=GRACE_SECONDS)
 
 
 def _run(pipe: Connection, pickled_task: bytes) -> None:
@@ -76,4 +78,5 @@ def _end_with(pipe: Connection) -> None:
                 os.kill(child.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
     # An orderly exit would wait for the task. This much of one frees the libraries' semaphores.
     util._run_finalizers(0)  # type: ignore[attr-defined]
+    abandon_drafts(WRITING_SECONDS)
     os._exit(0)

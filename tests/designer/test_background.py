@@ -3,11 +3,13 @@
 import os
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from rtbeam.errors import RtbeamError
+from rtbeam.outputs import staged
 from rtbeam_designer import background
 from rtbeam_designer.background import Tell
 
@@ -26,6 +28,13 @@ def keep_a_pool_busy(tell: Tell) -> None:
     pool = Parallel(2, return_as="generator", batch_size=1)
     for answer in pool(delayed(dawdle)(seconds) for seconds in (0, 60, 60)):
         tell(answer)
+
+
+def write_slowly(path: Path, tell: Tell) -> None:
+    with staged(path) as draft:
+        draft.write_text("new")
+        tell("writing")
+        time.sleep(60)
 
 
 def refuse(_tell: Tell) -> None:
@@ -51,6 +60,13 @@ def test_cancelling_ends_the_tasks_own_workers_which_ran_at_the_lowest_priority(
         time.sleep(0.05)
     assert not is_running(task)
     assert not is_running(child)
+
+
+def test_cancelling_in_mid_write_leaves_only_the_earlier_file(tmp_path: Path) -> None:
+    (path := tmp_path / "result.txt").write_text("earlier")
+    with background.start("the task", partial(write_slowly, path)) as worker:
+        worker.receive(60)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
 
 
 def test_a_tasks_error_arrives_in_its_own_words() -> None:
