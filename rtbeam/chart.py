@@ -117,11 +117,9 @@ class EffectChart:
     """Spectrograms of the first microphone and of the beam on one scale, and their levels."""
 
     def __init__(self, pipeline: Pipeline) -> None:
-        self._rate, self._step, self._spectra = (
-            pipeline.framing.rate,
-            pipeline.step_seconds,
-            Columns(),
-        )
+        self._rate = pipeline.framing.rate
+        self._step = pipeline.step_seconds
+        self._spectra = Columns()
 
     def add(self, steps: Audio) -> None:
         """Take (step, 2, sample)."""

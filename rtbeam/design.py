@@ -87,15 +87,9 @@ def read_design(path: Path) -> Design:
 
 def _check(design: Design) -> None:
     parts = design.looks, design.frequencies, design.positions
-    if (
-        [part.shape for part in parts]
-        != [
-            (count, *rest)
-            for count, rest in zip(design.weights.shape, [[2], [], [3]], strict=False)
-        ]
-        or design.weights.ndim != 3
-        or design.weights.size == 0
-    ):
+    looks, frequencies, mics = design.weights.shape if design.weights.ndim == 3 else (0, 0, 0)
+    shapes = [(looks, 2), (frequencies,), (mics, 3)]
+    if not looks * frequencies * mics or [part.shape for part in parts] != shapes:
         raise ValueError("its weights are not (look, frequency, mic)")
     if not all(np.isfinite(part).all() for part in (*parts, design.weights, design.nulls)):
         raise ValueError("some of its numbers are not finite")

@@ -51,11 +51,10 @@ class Forms:
     def warnings(self, problem: Problem) -> list[str]:
         warnings = []
         if self.between_db > CLOSE_DB:
+            way_out = "; give the band a smaller step, or none" if problem.spec.band.step else ""
             warnings.append(
                 f"between the band's steps, DF strays by up to {self.between_db:.1f} dB when the "
-                "design runs"
-                + "; give the band a smaller step, or none"
-                * bool(problem.spec.band.step)
+                f"design runs{way_out}"
             )
         if self.fir_db > CLOSE_DB:
             warnings.append(f"the FIR taps stray by up to {self.fir_db:.1f} dB; raise export.taps")

@@ -2,8 +2,9 @@
 
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 
-from rtbeam.errors import RtbeamError
+from rtbeam.errors import RtbeamError, unknown
 
 NETWORKS = "real", "complex"
 DEFAULT_MINUTES, MAX_MINUTES = 5.0, 600.0  # of training a localiser
@@ -12,6 +13,15 @@ DEFAULT_MINUTES, MAX_MINUTES = 5.0, 600.0  # of training a localiser
 def check_seed(seed: int) -> None:
     if not 0 <= seed < 2**31:
         raise RtbeamError(f"the seed must be from 0 to {2**31 - 1}, not {seed}")
+
+
+def check_training(network: str, out: Path, rooms: int | None) -> None:
+    if network not in NETWORKS:
+        raise unknown("network", network, NETWORKS)
+    if out.suffix.lower() != ".onnx" or out.is_dir():
+        raise RtbeamError(f"{out} must be a file that ends in .onnx")
+    if rooms is not None and rooms < 1:
+        raise RtbeamError(f"training needs at least one room, not {rooms}")
 
 
 def require_torch() -> None:

@@ -1,6 +1,5 @@
 """The experiments of sections V and VI of the GONFB paper (Yan et al., IEEE TASLP 2025)."""
 
-import json
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,7 +8,6 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rtbeam.errors import unknown
-from rtbeam.outputs import write_together
 from rtbeam.progress import Progress
 from rtbeam_designer import plots
 from rtbeam_designer.filters.methods import Result, Training, design
@@ -17,7 +15,7 @@ from rtbeam_designer.filters.pattern import pattern_of
 from rtbeam_designer.filters.problem import load_problem, mean_db
 from rtbeam_designer.filters.spacing import gaps
 from rtbeam_designer.folder import check_folder
-from rtbeam_designer.tables import markdown_table
+from rtbeam_designer.results import markdown_table, write_results
 
 # Each shipped spec, with the baselines that the paper runs on it.
 CASES = {
@@ -77,9 +75,7 @@ def reproduce(
     text = f"{markdown_table(rows)}\n\nTable I, in units of 10,000: ours (the paper's)\n\n"
     text += f"{markdown_table(_table_one())}\n"
     files = {f"{name}.png": plots.as_png(figure) for name, figure in figures.items()}
-    write_together(
-        folder, files | {"results.md": text.encode(), "results.json": json.dumps(rows).encode()}
-    )
+    write_results(folder, text, rows, files)
     return text
 
 

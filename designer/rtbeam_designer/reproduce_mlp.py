@@ -1,6 +1,5 @@
 """The experiments of Paul and Nelson (Proceedings of the Institute of Acoustics 44(3))."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -13,15 +12,14 @@ from matplotlib.figure import Figure
 from rtbeam.axes import Real
 from rtbeam.chart import COLOURS
 from rtbeam.errors import RtbeamError, unknown
-from rtbeam.outputs import write_together
 from rtbeam.progress import Progress, no_progress
 from rtbeam_designer import plots
-from rtbeam_designer.checkpoints import check_device, one_thread
 from rtbeam_designer.folder import check_folder
 from rtbeam_designer.jobs import check_seed
+from rtbeam_designer.learning.compute import check_device, one_thread, seeded
 from rtbeam_designer.localisers import paper
 from rtbeam_designer.localisers.paper import SCENARIOS, Cell
-from rtbeam_designer.tables import markdown_table
+from rtbeam_designer.results import markdown_table, write_results
 
 TRIALS, NOISE_DB, FFT_LENGTHS = 10, 20, (256, 512)
 # Tables 1 and 2: the error in degrees at an FFT length of 256, in 2-D and in 3-D.
@@ -80,9 +78,7 @@ def reproduce(
         f"at an FFT length of {length}\n\n{markdown_table(rows)}\n"
         for name, rows in tables.items()
     )
-    write_together(
-        folder, files | {"results.md": text.encode(), "results.json": json.dumps(tables).encode()}
-    )
+    write_results(folder, text, tables, files)
     return text
 
 
@@ -95,9 +91,8 @@ def _runs(
         directions: Real, signals: int, snr_db: float = np.inf
     ) -> tuple[torch.Tensor, torch.Tensor]:
         frames = paper.spectra(scenario, directions, signals, length, rng, snr_db)
-        return torch.tensor(frames), torch.tensor(
-            scenario.targets(directions).repeat(signals, 0)
-        ).float()
+        targets = scenario.targets(directions).repeat(signals, 0)
+        return torch.tensor(frames), torch.tensor(targets).float()
 
     training = draw(scenario.directions, paper.TRAINING_SIGNALS)
     tests = {
@@ -106,8 +101,7 @@ def _runs(
         f", {NOISE_DB} dB SNR": draw(scenario.directions, paper.TEST_SIGNALS, NOISE_DB),
     }
     for cell, (label, ours) in product(PUBLISHED, TRAININGS.items()):
-        with one_thread(), torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
+        with one_thread(), seeded(seed):
             learner = paper.Learner(cell, *training, TRIALS, ours=ours, device=device)
             curves = learner.train(steps)
         found = {test: learner.estimates(frames) for test, (frames, _) in tests.items()}
@@ -149,9 +143,8 @@ def _convergence(name: str, runs: dict[tuple[Cell, str], _Run]) -> Figure:
             curves = runs[cell, label].curves
             stretches = np.array_split(np.arange(len(curves)), min(100, len(curves)))
             means = [curves[stretch].mean(axis=0) for stretch in stretches]
-            axes.semilogy([s[-1] + 1 for s in stretches], means, color=colour, lw=0.8)[0].set_label(
-                label
-            )
+            lines = axes.semilogy([s[-1] + 1 for s in stretches], means, color=colour, lw=0.8)
+            lines[0].set_label(label)
         axes.set(
             title=f"{cell.feature}, {cell.form}", xlabel="Step", ylabel="Training error (degrees)"
         )

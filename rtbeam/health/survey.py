@@ -167,9 +167,8 @@ def _fit_order(result: Survey, leads: Real) -> bool:
 
     plain = np.arange(mics)
     if error(plain) < MISFIT_SHARE / 2:
-        doubt = ", but sound from one direction can fit a wrong order" * (
-            len(_places_heard(leads)) < 2
-        )
+        is_varied = len(_by_direction(leads)) >= 2
+        doubt = "" if is_varied else ", but sound from one direction can fit a wrong order"
         result.notes.append(f"the channels' order fits the geometry{doubt}")
         return True
     rng, matrices = np.random.default_rng(0), (leads.T @ leads / size**2, unexplained(places))
@@ -234,7 +233,7 @@ def _fit_scale(result: Survey, paths: Real) -> None:
         result.notes.append("the scale fits")
 
 
-def _places_heard(leads: Real) -> list[Real]:
+def _by_direction(leads: Real) -> list[Real]:
     """Return the events in groups of two or more, each from about one direction."""
     groups, reach = [], 0.5 * np.linalg.norm(leads, axis=1).max()
     while len(leads):
@@ -256,7 +255,7 @@ def _sparsest(delays: Real, places: Real) -> Real:
 def _fit_delays(result: Survey, leads: Real) -> None:
     """From one place, a room's echoes shift the leads as a delay would; so it takes several."""
     array = result.array
-    rows = [-misfit(np.median(place, axis=0), _places(array)) for place in _places_heard(leads)]
+    rows = [-misfit(np.median(place, axis=0), _places(array)) for place in _by_direction(leads)]
     if len(rows) < 2 or len(array) <= len(array.span) + 1:
         result.notes.append(
             "timing needs sounds from two directions or more, and spare microphones"

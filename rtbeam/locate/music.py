@@ -31,10 +31,8 @@ class NormMusic:
         layout = lay_out(array, framing, speed)
         hertz = layout.omega / (2 * np.pi)
         bands = np.flatnonzero(layout.heard * (hertz >= LOW_HZ))
-        self._mics, self._bins = (
-            layout.mics,
-            np.arange(BANDS * layout.width).reshape(BANDS, -1)[bands],
-        )
+        self._mics = layout.mics
+        self._bins = np.arange(BANDS * layout.width).reshape(BANDS, -1)[bands]
         waves = acoustics.steering_vector(
             array.centred[layout.mics], hertz[bands], self.grid.directions, speed=speed
         )

@@ -6,8 +6,8 @@ import torch
 
 from rtbeam.locate import mlp
 from rtbeam_designer import reproduce_mlp
+from rtbeam_designer.learning.perceptron import GradientDescent, Mlp, wirtinger
 from rtbeam_designer.localisers import paper
-from rtbeam_designer.localisers.network import GradientDescent, Mlp, wirtinger
 
 RNG = np.random.default_rng(0)
 INPUTS, TARGETS = RNG.normal(size=(6, 4, 2)) @ [1, 1j], np.exp(1j * RNG.uniform(0, 6, (6, 2)))

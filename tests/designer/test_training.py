@@ -13,12 +13,12 @@ from rtbeam import array
 from rtbeam.errors import RtbeamError
 from rtbeam.locate.model import read_model, shipped_models
 from rtbeam.progress import no_progress
-from rtbeam_designer.checkpoints import Checkpoint
+from rtbeam_designer.learning.checkpoints import Checkpoint
+from rtbeam_designer.learning.perceptron import Mlp
 from rtbeam_designer.localisers import export, job, training
-from rtbeam_designer.localisers.corpus import Corpus
 from rtbeam_designer.localisers.encoding import Encoding
 from rtbeam_designer.localisers.examples import Simulator
-from rtbeam_designer.localisers.network import Mlp
+from rtbeam_designer.world.corpus import Corpus
 from running import COMMAND, process, wait_until
 
 

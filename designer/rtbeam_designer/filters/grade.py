@@ -68,11 +68,10 @@ def grade(problem: Problem, solution: Solution) -> Grade:
             f"the nulls together pass up to {20 * math.log10(leak.max()):.0f} dB"
         )
     if (hissing := wng < MIN_WNG_DB - BOUND_DB).any():
+        way_out = "" if faults else "; raise min_wng_db"
         warnings.append(
             f"WNG is under {MIN_WNG_DB:g} dB {bands(problem, hissing)}, down to "
-            f"{wng.min():.1f} dB: this will hiss on real microphones"
-            + "; raise min_wng_db"
-            * (not faults)
+            f"{wng.min():.1f} dB: this will hiss on real microphones{way_out}"
         )
     elif problem.floor == LOWEST_WNG_DB:
         warnings.append(

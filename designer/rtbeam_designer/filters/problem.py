@@ -121,9 +121,8 @@ class Problem:
 def gains(weights: Array, steering: Array, coherence: Array) -> tuple[Array, Array]:
     """Return DF and WNG in dB."""
     directivity = acoustics.directivity_factor(weights, steering, coherence)
-    return acoustics.decibels(directivity), acoustics.decibels(
-        acoustics.white_noise_gain(weights, steering)
-    )
+    wng = acoustics.white_noise_gain(weights, steering)
+    return acoustics.decibels(directivity), acoustics.decibels(wng)
 
 
 def mean_db(decibels: Real) -> float:

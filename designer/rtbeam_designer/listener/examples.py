@@ -16,9 +16,8 @@ from rtbeam.beam.steered import SteeredBeam
 from rtbeam.directions import degrees_between, unit
 from rtbeam.packs import unpack
 from rtbeam.stft import Analysis
-from rtbeam_designer.examples import Table
-from rtbeam_designer.localisers.corpus import Corpus
-from rtbeam_designer.localisers.examples import FRAMING
+from rtbeam_designer.learning.examples import Table
+from rtbeam_designer.world.corpus import FRAMING, Corpus
 from rtbeam_designer.world.hardware import random_array
 from rtbeam_designer.world.scenes import STRIDE, Stage
 from rtbeam_designer.world.sounds import random_sound
@@ -39,7 +38,7 @@ class _Watched(Adaptation):
         self.seen.append((fixed[:, :BINS].copy(), unpack(adapted), found.swapaxes(0, 1)))
 
 
-def deaf(signs: Real, memory: Real | None) -> tuple[Real, Real]:
+def by_loudness(signs: Real, memory: Real | None) -> tuple[Real, Real]:
     """Stand in for the first listener: take what rises over its recent level for the target."""
     ones = np.ones_like(signs[0])
     return np.array([ones, ones, 1 / (1 + 2 * np.exp(-signs[8]))]), ones
@@ -75,7 +74,7 @@ def listener_examples(
 
     The beam learns by the advice of the `earlier` listener, if there is one yet.
     """
-    listener: Listener = deaf if earlier is None else TrainedListener(earlier)
+    listener: Listener = by_loudness if earlier is None else TrainedListener(earlier)
     inputs, truths = [], []
     for scene in range(first, first + count):
         rng = np.random.default_rng([seed, 3, earlier is None, scene])
@@ -88,18 +87,13 @@ def listener_examples(
         if rng.random() < 0.04:  # a rate under 16 kHz
             top = rng.choice([129, 177])
             heard[..., top:] = wanted[..., top:] = 0
-        beam, dry, targets = (
-            SteeredBeam("fixed", array, FRAMING, SPEED_OF_SOUND),
-            Dereverberator(array),
-            [],
-        )
-        fixed, watched = (
-            copy(beam),
-            _Watched(beam, Ground(array, FRAMING, SPEED_OF_SOUND, listener)),
-        )
-        error = np.radians(rng.choice(list(AIM_ERRORS), p=list(AIM_ERRORS.values()))) * rng.normal(
-            size=3
-        )
+        beam = SteeredBeam("fixed", array, FRAMING, SPEED_OF_SOUND)
+        dry = Dereverberator(array)
+        targets = []
+        fixed = copy(beam)
+        watched = _Watched(beam, Ground(array, FRAMING, SPEED_OF_SOUND, listener))
+        degrees = rng.choice(list(AIM_ERRORS), p=list(AIM_ERRORS.values()))
+        error = np.radians(degrees) * rng.normal(size=3)
         for start in range(0, len(heard), BLOCK):
             look = unit(unit(stage.sources[0].path[start * FRAMING.hop // STRIDE]) + error)
             if beam.look is None or degrees_between(look, beam.look) > RESTEER_DEGREES:

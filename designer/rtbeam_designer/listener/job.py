@@ -15,14 +15,16 @@ from rtbeam.beam.adaptive.listener import KEY, Description
 from rtbeam.beam.adaptive.signs import BANDS, SIGNS
 from rtbeam.outputs import write_together
 from rtbeam.progress import Progress, no_progress, part_of
-from rtbeam_designer.checkpoints import Checkpoint, check_device, work_folder
-from rtbeam_designer.examples import Examples
-from rtbeam_designer.fitting import fit, tensors
-from rtbeam_designer.graphs import described, graph_of
+from rtbeam_designer.jobs import check_seed
+from rtbeam_designer.learning.checkpoints import Checkpoint, work_folder
+from rtbeam_designer.learning.compute import check_device, seeded
+from rtbeam_designer.learning.examples import Examples
+from rtbeam_designer.learning.fitting import fit, tensors
+from rtbeam_designer.learning.graphs import described, graph_of
 from rtbeam_designer.listener.examples import listener_examples
 from rtbeam_designer.listener.loss import losses
 from rtbeam_designer.listener.network import MEMORY, ListenerNetwork
-from rtbeam_designer.localisers.corpus import Corpus
+from rtbeam_designer.world.corpus import Corpus
 
 DEFAULT_ROOMS, FIRST_SHARE = 6000, 0.1
 BATCH, FRAMES, STEPS_A_ROOM = 16, 400, 2
@@ -39,22 +41,18 @@ def train(
     progress: Progress = no_progress,
 ) -> Description:
     """Write `out` (.onnx). An interrupted run resumes from a folder beside it."""
+    check_seed(seed)
     check_device(device)
     path, corpus, earlier = Path(out), Corpus(speech, noise), None
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+    with seeded(seed):
         network = ListenerNetwork()
     with work_folder(path.parent, (path.name, corpus.fingerprint(), rooms, seed)) as folder:
         for name, share in ("first", FIRST_SHARE), ("second", 1 - FIRST_SHARE):
-            count, maker = (
-                max(1, round(share * rooms)),
-                partial(listener_examples, corpus, earlier, seed),
-            )
+            count = max(1, round(share * rooms))
+            maker = partial(listener_examples, corpus, earlier, seed)
             scenes = Examples(maker, count, folder / name, part_of(progress, 0.2 * share))
-            step, resume = (
-                partial(_loss, network.to(device).train(), scenes, device),
-                Checkpoint(folder, name),
-            )
+            step = partial(_loss, network.to(device).train(), scenes, device)
+            resume = Checkpoint(folder, name)
             loss = fit(
                 network,
                 step,

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from rtbeam.beam.adaptive.frames import ADVICE
 from rtbeam.beam.adaptive.signs import BANDS, SIGNS
-from rtbeam_designer.graphs import Recurrent
+from rtbeam_designer.learning.graphs import Recurrent
 
 BROAD_SIGNS = 5  # the first ones, which the memory takes in
 MEMORY, HINTS, HIDDEN = 96, 4, 20

@@ -15,12 +15,10 @@ from rtbeam.scene import noise
 from rtbeam.scene.room import Room
 from rtbeam.scene.schema import RoomTable
 from rtbeam.scene.tape import Tape
-from rtbeam.stft import Analysis, Framing
-from rtbeam_designer.localisers.corpus import RATE, Corpus
+from rtbeam.stft import Analysis
 from rtbeam_designer.localisers.encoding import Encoding
+from rtbeam_designer.world.corpus import FRAMING, RATE, STEP, Corpus
 
-FRAMING = Framing.at(RATE)
-STEP = FRAMES_PER_STEP * FRAMING.hop
 # A clip is one period of a sound that repeats, so a plain FFT convolves it and the room is never
 # empty at its start. The features take some steps to settle; every other one after is kept.
 STEPS, KEPT = 32, slice(8, None, 2)

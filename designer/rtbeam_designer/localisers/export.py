@@ -8,9 +8,9 @@ from torch import Tensor, nn
 
 from rtbeam.locate import mlp
 from rtbeam.locate.model import KEY, Description
-from rtbeam_designer.graphs import described, graph_of
+from rtbeam_designer.learning.graphs import described, graph_of
+from rtbeam_designer.learning.perceptron import Mlp
 from rtbeam_designer.localisers.encoding import Encoding
-from rtbeam_designer.localisers.network import Mlp
 
 
 class Whole(nn.Module):

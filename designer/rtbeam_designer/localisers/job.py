@@ -8,16 +8,22 @@ from pathlib import Path
 from rtbeam import array as arrays
 from rtbeam.acoustics import SPEED_OF_SOUND, check_speed
 from rtbeam.array import MicArray
-from rtbeam.errors import RtbeamError, unknown
+from rtbeam.errors import RtbeamError
 from rtbeam.locate.catalogue import DEFAULT_LOCALISER
 from rtbeam.locate.model import Description, read_model
 from rtbeam.outputs import check_distinct, write_together
 from rtbeam.progress import Progress, no_progress
-from rtbeam_designer.jobs import DEFAULT_MINUTES, MAX_MINUTES, NETWORKS, check_seed, require_torch
+from rtbeam_designer.jobs import (
+    DEFAULT_MINUTES,
+    MAX_MINUTES,
+    check_seed,
+    check_training,
+    require_torch,
+)
 from rtbeam_designer.localisers.comparison import Score, compare, describe
-from rtbeam_designer.localisers.corpus import RATE, Corpus
 from rtbeam_designer.localisers.encoding import GRID_DEGREES, Encoding
 from rtbeam_designer.localisers.examples import Simulator
+from rtbeam_designer.world.corpus import RATE, Corpus
 
 WRAP_UP_SECONDS = 25.0  # kept back for the export and the comparison
 
@@ -73,7 +79,8 @@ def train(
                 f"{twin} is no localiser, and would be replaced; name another --out"
             ) from None
     require_torch()
-    from rtbeam_designer.checkpoints import Checkpoint, check_device
+    from rtbeam_designer.learning.checkpoints import Checkpoint
+    from rtbeam_designer.learning.compute import check_device
     from rtbeam_designer.localisers import export, training
 
     check_device(device)
@@ -121,12 +128,3 @@ def train(
     simulated.remove()
     fitted.remove()
     return Trained(description, scores)
-
-
-def check_training(network: str, out: Path, rooms: int | None) -> None:
-    if network not in NETWORKS:
-        raise unknown("network", network, NETWORKS)
-    if out.suffix.lower() != ".onnx" or out.is_dir():
-        raise RtbeamError(f"{out} must be a file that ends in .onnx")
-    if rooms is not None and rooms < 1:
-        raise RtbeamError(f"training needs at least one room, not {rooms}")

@@ -12,7 +12,7 @@ from rtbeam.acoustics import SPEED_OF_SOUND
 from rtbeam.axes import Complex, Real
 from rtbeam.directions import even_sphere, from_angles
 from rtbeam.locate import mlp
-from rtbeam_designer.localisers.network import GradientDescent, Mlp
+from rtbeam_designer.learning.perceptron import GradientDescent, Mlp
 
 RATE, SPACING = 16000, 0.02
 TRAINING_SIGNALS, TEST_SIGNALS, HIDDEN = 1200, 150, (20,)

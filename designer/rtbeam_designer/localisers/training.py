@@ -13,11 +13,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from rtbeam.progress import Progress
-from rtbeam_designer.checkpoints import Checkpoint
-from rtbeam_designer.examples import workers
+from rtbeam_designer.learning.checkpoints import Checkpoint
+from rtbeam_designer.learning.compute import seeded
+from rtbeam_designer.learning.examples import worker_pool
+from rtbeam_designer.learning.perceptron import Mlp
 from rtbeam_designer.localisers.encoding import Encoding
 from rtbeam_designer.localisers.examples import Simulator
-from rtbeam_designer.localisers.network import Mlp
 
 SIMULATION_SHARE = 0.6
 BATCH_ROOMS, MAX_ROOMS = 100, 120_000  # the most take about 1.1 GB
@@ -52,7 +53,7 @@ def simulate(
             yield delayed(simulator.examples)(seed, first, rooms)
 
     with checkpoint.kept_if_interrupted():
-        for batch in workers(min(8, math.ceil(budget.rooms / BATCH_ROOMS)))(tasks()):
+        for batch in worker_pool(min(8, math.ceil(budget.rooms / BATCH_ROOMS)))(tasks()):
             rooms, spent = min(state["rooms"] + BATCH_ROOMS, budget.rooms), time.monotonic() - began
             share = min(1, max(rooms / budget.rooms, spent / seconds))
             progress(SIMULATION_SHARE * (share - state["share"]))
@@ -80,8 +81,7 @@ def fit(
     span = torch.tensor(encoding.array.span, dtype=torch.float32, device=device)
     seen = torch.tensor(encoding.grid.directions, dtype=torch.float32, device=device) @ span.T
     is_complex, rng = kind == "complex", torch.Generator().manual_seed(seed)
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+    with seeded(seed):
         sizes = inputs.shape[1] // (1 + is_complex), *HIDDEN[kind], len(seen)
         network = Mlp(sizes, is_complex=is_complex).to(device)
     network.biases[-1].data.fill_(-4)  # most directions hold no source
@@ -92,10 +92,8 @@ def fit(
         optimiser.load_state_dict(state["optimiser"])
         rng.set_state(state["rng"])
     losses, share, began = state["losses"], state["share"], time.monotonic() - state["seconds"]
-    rounds, seconds = (
-        EPOCHS * len(inputs) / BATCH / ROUND_STEPS,
-        (1 - SIMULATION_SHARE) * budget.seconds,
-    )
+    rounds = EPOCHS * len(inputs) / BATCH / ROUND_STEPS
+    seconds = (1 - SIMULATION_SHARE) * budget.seconds
     progress((1 - SIMULATION_SHARE) * share)
     with checkpoint.kept_if_interrupted():
         while share < 1:

@@ -18,10 +18,9 @@ from rtbeam.locate.universal.layout import BANDS, Layout, lay_out
 from rtbeam.locate.universal.localiser import Witness
 from rtbeam.pipeline import FRAMES_PER_STEP
 from rtbeam.stft import Analysis
-from rtbeam_designer.examples import Table
-from rtbeam_designer.localisers.corpus import Corpus
-from rtbeam_designer.localisers.examples import FRAMING, STEP
+from rtbeam_designer.learning.examples import Table
 from rtbeam_designer.universal.truth import DUE, RISE, truth
+from rtbeam_designer.world.corpus import FRAMING, STEP, Corpus
 from rtbeam_designer.world.hardware import random_array
 from rtbeam_designer.world.rooms import PER_METRE
 from rtbeam_designer.world.scenes import Source, Stage
@@ -117,10 +116,8 @@ def judge_examples(
     for scene in range(first, first + count):
         take = record(np.random.default_rng([seed, 1, scene]), corpus, JUDGE_BLOCKS, 0.15)
         layout = take.layout
-        witness, analysis = (
-            Witness(layout, Grid(take.array), voter),
-            Analysis(FRAMING, len(take.array)),
-        )
+        witness = Witness(layout, Grid(take.array), voter)
+        analysis = Analysis(FRAMING, len(take.array))
         pieces = (
             analysis.push(piece) for piece in np.split(take.audio, len(take.audio) // (20 * STEP))
         )

@@ -7,7 +7,7 @@ from rtbeam.locate.universal.clues import CLUES
 from rtbeam.locate.universal.cues import CUES
 from rtbeam.locate.universal.localiser import KEY, Description
 from rtbeam.locate.universal.slots import SLOTS
-from rtbeam_designer.graphs import described, graph_of
+from rtbeam_designer.learning.graphs import described, graph_of
 from rtbeam_designer.universal.network import Judge, Voter
 
 

@@ -5,9 +5,8 @@ from pathlib import Path
 from rtbeam.locate.universal.localiser import Description
 from rtbeam.outputs import write_together
 from rtbeam.progress import Progress, no_progress
-from rtbeam_designer.jobs import check_seed, require_torch
-from rtbeam_designer.localisers.corpus import Corpus
-from rtbeam_designer.localisers.job import check_training
+from rtbeam_designer.jobs import check_seed, check_training, require_torch
+from rtbeam_designer.world.corpus import Corpus
 
 DEFAULT_ROOMS = 24_000
 
@@ -28,7 +27,8 @@ def train(
     check_training(network, path, rooms)
     check_seed(seed)
     require_torch()
-    from rtbeam_designer.checkpoints import check_device, work_folder
+    from rtbeam_designer.learning.checkpoints import work_folder
+    from rtbeam_designer.learning.compute import check_device
     from rtbeam_designer.universal import export, training
 
     check_device(device)

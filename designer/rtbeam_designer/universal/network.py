@@ -8,8 +8,8 @@ from rtbeam.locate import mlp
 from rtbeam.locate.universal.clues import CLUES, FRESH
 from rtbeam.locate.universal.cues import CUES
 from rtbeam.locate.universal.localiser import RISE, VERDICTS
-from rtbeam_designer.graphs import Recurrent
-from rtbeam_designer.localisers.network import Mlp
+from rtbeam_designer.learning.graphs import Recurrent
+from rtbeam_designer.learning.perceptron import Mlp
 
 VOTER_HIDDEN, AIM_HIDDEN, JUDGE_HIDDEN, CONTEXT = (32, 16), (64, 48), 64, 24
 FORGET = -100.0  # shuts both gates of a fresh slot, even after the weights have decayed

@@ -11,13 +11,14 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from rtbeam.locate.universal import localiser
 from rtbeam.locate.universal.slots import SLOTS
 from rtbeam.progress import Progress, part_of
-from rtbeam_designer.checkpoints import Checkpoint, one_thread
-from rtbeam_designer.examples import Examples
-from rtbeam_designer.fitting import fit, tensors
-from rtbeam_designer.localisers.corpus import Corpus
+from rtbeam_designer.learning.checkpoints import Checkpoint
+from rtbeam_designer.learning.compute import one_thread, seeded
+from rtbeam_designer.learning.examples import Examples
+from rtbeam_designer.learning.fitting import fit, tensors
 from rtbeam_designer.universal import truth
 from rtbeam_designer.universal.examples import judge_examples, vote, voter_examples
 from rtbeam_designer.universal.network import Judge, Voter
+from rtbeam_designer.world.corpus import Corpus
 
 VOTER_SHARE, VOTER_STEPS_A_ROOM = 0.15, 25  # of the rooms, and for each of those
 AIM_STEPS_A_ROOM, JUDGE_BATCH, JUDGE_EPOCHS = 4, 12, 7
@@ -27,8 +28,7 @@ def train(
     corpus: Corpus, kind: str, rooms: int, seed: int, device: str, folder: Path, progress: Progress
 ) -> tuple[Voter, Judge, dict[str, float]]:
     """Return both with their losses. `folder` keeps the examples and the checkpoints."""
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+    with seeded(seed):
         voter, judge = Voter(is_complex=kind == "complex"), Judge(is_complex=kind == "complex")
     few = max(1, round(VOTER_SHARE * rooms))
     cells = Examples(

@@ -6,8 +6,7 @@ import numpy as np
 
 from rtbeam.axes import Real
 from rtbeam.locate.universal.layout import Layout
-from rtbeam_designer.localisers.corpus import RATE
-from rtbeam_designer.localisers.examples import STEP
+from rtbeam_designer.world.corpus import RATE, STEP
 from rtbeam_designer.world.rooms import PER_METRE
 from rtbeam_designer.world.scenes import STRIDE, Source
 from rtbeam_designer.world.sounds import SLICE
@@ -46,10 +45,8 @@ def truth(layout: Layout, sources: Sequence[Source], places: Real, worth: Real) 
         due = (silence == 0) | (age <= SHORTEST_SECONDS)
         ahead = (places[..., :2] * seen[..., :2]).sum(axis=-1) > 0
         climb = np.where(ahead, _rise(seen, layout.rank), np.pi - _rise(seen, layout.rank)) - rise
-        weight, speech = (
-            due * np.where(age < EARLY_SECONDS, EARLY_WEIGHT, 1),
-            source.sound.kind == "speech",
-        )
+        weight = due * np.where(age < EARLY_SECONDS, EARLY_WEIGHT, 1)
+        speech = source.sound.kind == "speech"
         rows = np.broadcast_arrays(
             due, weight, 1, speech, climb[steps, slot].clip(-1, 1), turn[steps, slot]
         )

@@ -8,8 +8,8 @@ from scipy import fft
 from rtbeam.array import MicArray
 from rtbeam.axes import Audio, Complex, Real
 from rtbeam.scene.direct import impulses
-from rtbeam_designer.localisers.corpus import RATE, Corpus
 from rtbeam_designer.world import hardware
+from rtbeam_designer.world.corpus import RATE, Corpus
 from rtbeam_designer.world.rooms import FIRST_ROOMS, PER_METRE, TAPS, Arrivals, RandomRoom
 from rtbeam_designer.world.sounds import Sound
 
@@ -35,10 +35,8 @@ class Stage:
         self, rng: np.random.Generator, array: MicArray, blocks: int, rt60: float | None = None
     ) -> None:
         self._rng, self._array, self.length = rng, array, blocks * BLOCK
-        self._room, self._mics = (
-            RandomRoom(rng, array.aperture, rt60),
-            hardware.misplaced(rng, array),
-        )
+        self._room = RandomRoom(rng, array.aperture, rt60)
+        self._mics = hardware.misplaced(rng, array)
         self._heard = np.zeros((blocks, len(array), len(HERTZ)), np.complex64)
         self._early: Complex | None = None
         self.sources: list[Source] = []

@@ -13,11 +13,12 @@ import torch
 
 from rtbeam.axes import Complex, Real
 from rtbeam.progress import Progress
-from rtbeam_designer.checkpoints import Checkpoint, check_device, one_thread
 from rtbeam_designer.filters.neural.schedules import Schedule
 from rtbeam_designer.filters.neural.trainer import Trainer
 from rtbeam_designer.filters.problem import Problem
 from rtbeam_designer.filters.solution import Solution, Stage, Watch
+from rtbeam_designer.learning.checkpoints import Checkpoint
+from rtbeam_designer.learning.compute import check_device, one_thread, seeded
 
 ROUND_STEPS, STAGES = 50, 120
 HEATS = (24, 20, 0.16), (6, 60, 0.12)  # starts, frequencies, and steps as a share of the final's
@@ -92,8 +93,7 @@ def _heats(problem: Problem, schedule: Schedule) -> list[_Heat]:
 
 
 def _trainer(heat: _Heat, starts: Real, naked: bool, seed: int, device: str) -> Trainer:
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+    with seeded(seed):
         return Trainer(
             heat.problem, heat.schedule, starts[: heat.starts], naked=naked, device=device
         )

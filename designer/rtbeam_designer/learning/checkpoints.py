@@ -1,4 +1,4 @@
-"""What all training shares: checkpoints that survive Ctrl-C, and torch's device and threads."""
+"""Checkpoints, from which a run resumes after Ctrl-C."""
 
 import hashlib
 import logging
@@ -83,22 +83,3 @@ def work_folder(parent: Path, run: object) -> Iterator[Path]:
 
 def _name(run: object) -> str:
     return f"checkpoint-{hashlib.sha256(repr(run).encode()).hexdigest()[:12]}"
-
-
-def check_device(name: str) -> None:
-    try:
-        torch.zeros(1, dtype=torch.float64, device=name).cpu()
-    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
-        cause = str(error).partition("\n")[0][:120]
-        raise RtbeamError(f'torch cannot use the device "{name}" ({cause}); try cpu') from None
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """On small tensors, more threads only wait for each other."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)

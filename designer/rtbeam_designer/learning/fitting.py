@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from rtbeam.axes import Real
 from rtbeam.progress import Progress
-from rtbeam_designer.checkpoints import Checkpoint
+from rtbeam_designer.learning.checkpoints import Checkpoint
 
 ROUND_STEPS = 50
 

@@ -1,4 +1,4 @@
-"""The dry sounds that training places in its rooms."""
+"""The dry sounds that training places in its rooms, and the rate at which it hears them."""
 
 import logging
 import zlib
@@ -11,13 +11,17 @@ from scipy import fft
 from rtbeam.audio.file import FileSource
 from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError
+from rtbeam.pipeline import FRAMES_PER_STEP
 from rtbeam.scene import sounds
 from rtbeam.scene.tape import Tape
+from rtbeam.stft import Framing
 from rtbeam_models import SPEECH
 
 log = logging.getLogger(__name__)
 
 RATE = 16000
+FRAMING = Framing.at(RATE)
+STEP = FRAMES_PER_STEP * FRAMING.hop
 FILE_SECONDS, FOLDER_SECONDS, SHORTEST_SECONDS = 60, 2400, 3
 SUFFIXES = {".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff"}
 

@@ -19,7 +19,7 @@ Maker = Callable[[int, int], Sequence[Table]]
 """Takes the first room's number and a count of rooms."""
 
 
-def workers(most: int) -> Parallel:
+def worker_pool(most: int) -> Parallel:
     """The workers ignore Ctrl-C, and joblib ends them when it reaches this process."""
     deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
     jobs = max(1, min(cpu_count(), most))
@@ -35,7 +35,7 @@ class Examples:
         progress(1 - len(missing) / len(firsts))
         tasks = (delayed(make)(first, min(BATCH_ROOMS, rooms - first)) for first in missing)
         for first, tables in zip(
-            missing, workers(min(MOST_WORKERS, len(missing)))(tasks), strict=True
+            missing, worker_pool(min(MOST_WORKERS, len(missing)))(tasks), strict=True
         ):
             for number, table in reversed([*enumerate(tables)]):  # table 0 marks a whole batch
                 kinds = [(f"f{n}", np.float16, part.shape[1:]) for n, part in enumerate(table)]
