@@ -5,7 +5,7 @@ import time
 import pytest
 
 from rtbeam.errors import RtbeamError
-from rtbeam.live.server import serve
+from rtbeam.live.engine import _serve
 from rtbeam.workers import STOP_SIGNALS, Worker
 
 
@@ -13,7 +13,7 @@ from rtbeam.workers import STOP_SIGNALS, Worker
 def started():
     """Yield a worker that is only just starting, and its process."""
     others = set(multiprocessing.active_children())
-    with Worker("the engine", serve) as worker:
+    with Worker("the engine", _serve) as worker:
         (child,) = set(multiprocessing.active_children()) - others
         yield worker, child
 
@@ -24,7 +24,7 @@ def test_a_stop_signal_does_not_reach_a_worker_even_as_it_starts(started, number
     for _ in range(10):
         os.kill(child.pid, number)
         time.sleep(0.02)
-    worker.send(("news", None))
+    worker.send(("news", (False,)))
     assert worker.receive(30).stream is None
 
 

@@ -139,7 +139,7 @@ def test_shallow_nulls_are_no_success(method, band):
 
 def test_without_torch_the_message_says_how_to_get_it(monkeypatch):
     monkeypatch.setattr(jobs, "find_spec", lambda _: None)
-    with pytest.raises(Exception, match=r"pip install '\.\[train\]'"):
+    with pytest.raises(Exception, match=r"\[train\].* -m pip install torch onnxscript"):
         design("circle5", "gonfb")
 
 
