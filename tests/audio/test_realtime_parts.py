@@ -113,7 +113,7 @@ def test_a_short_cushion_grows_when_it_runs_out_and_the_end_of_the_sound_is_no_d
     assert (waits, ring.dropouts) == ([20, 40, 60, 60], 3)
 
 
-@pytest.mark.parametrize(("pace", "pause"), [(STEADY, 5), (QUICK, 2)])
+@pytest.mark.parametrize(("pace", "pause"), [(STEADY, 7), (QUICK, 2)])
 @pytest.mark.parametrize(
     ("rate", "target"), [(8000, 44100), (8000, 48000), (11025, 48000), (48000, 8000)]
 )

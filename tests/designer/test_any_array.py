@@ -88,7 +88,8 @@ def test_an_interrupted_training_resumes_and_learns_to_find_a_source(tmp_path):
     assert turn(track.azimuth, 250) < 10
 
 
-def test_the_listener_is_trained_into_a_file_that_the_runtime_takes(tmp_path):
+def test_the_listener_is_trained_into_a_file_that_the_runtime_takes(tmp_path, monkeypatch):
+    monkeypatch.setattr(listener_job, "BATCH", 2)
     listener_job.train(path := tmp_path / "listener.onnx", rooms=3)
     listener = TrainedListener(path)
     signs = np.random.default_rng(0).uniform(0.1, 2, (SIGNS, 9, BANDS)).astype("f")

@@ -1,6 +1,7 @@
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +14,14 @@ from rtbeam import array
 from rtbeam.errors import RtbeamError
 from rtbeam.locate.model import read_model, shipped_models
 from rtbeam.progress import no_progress
+from rtbeam_designer.jobs import NETWORKS
 from rtbeam_designer.learning.checkpoints import Checkpoint
 from rtbeam_designer.learning.perceptron import Mlp
 from rtbeam_designer.localisers import export, job, training
 from rtbeam_designer.localisers.encoding import Encoding
 from rtbeam_designer.localisers.examples import Simulator
 from rtbeam_designer.world.corpus import Corpus
-from running import COMMAND, process, wait_until
+from running import process, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +42,7 @@ def test_training_with_no_data_gives_a_localiser_that_works(tmp_path):
     assert [apart(track, 60) < 6 for track in steps[-1].sources] == [True]
 
 
-@pytest.mark.parametrize("kind", job.NETWORKS)
+@pytest.mark.parametrize("kind", NETWORKS)
 def test_torch_onnx_and_npz_agree(examples, kind, tmp_path):
     torch.manual_seed(0)
     encoding = examples[0]
@@ -82,7 +84,8 @@ def test_an_interrupted_fit_resumes_to_the_very_same_network(examples, tmp_path,
 
 
 def test_ctrl_c_while_simulating_keeps_the_rooms_so_far(tmp_path):
-    line = [*COMMAND, "train", "--array=ring4", f"--out={tmp_path}/m.onnx"]
+    eager = f"import {job.__name__} as j, rtbeam.cli as c; j.SAVE_ROOMS_SECONDS = 0; c.main()"
+    line = [sys.executable, "-c", eager, "train", "--array=ring4", f"--out={tmp_path}/m.onnx"]
     with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, start_new_session=True) as child:
         try:
             wait_until(lambda: list(tmp_path.glob("checkpoint-????????????.pt")), 120)

@@ -26,6 +26,7 @@ from rtbeam_designer.localisers.examples import Simulator
 from rtbeam_designer.world.corpus import RATE, Corpus
 
 WRAP_UP_SECONDS = 25.0  # kept back for the export and the comparison
+SAVE_ROOMS_SECONDS = 15.0  # between checkpoints of the examples, which are large
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ def train(
     seconds = max(60 * minutes - WRAP_UP_SECONDS - (time.monotonic() - began), 30 * minutes)
     budget = training.Budget(seconds, min(rooms or training.MAX_ROOMS, training.MAX_ROOMS))
     run = mics.centred.tolist(), path.name, corpus.fingerprint(), rooms, seed, speed
-    simulated, fitted = Checkpoint(path.parent, run, 15), Checkpoint(path.parent, (run, network))
+    simulated = Checkpoint(path.parent, run, SAVE_ROOMS_SECONDS)
+    fitted = Checkpoint(path.parent, (run, network))
     inputs, sources, count = training.simulate(
         Simulator(encoding, corpus), budget, seed, simulated, advance
     )
