@@ -2,8 +2,11 @@
 
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
+
+import numpy as np
 
 from rtbeam.archives import MAX_BYTES
 from rtbeam.axes import Real
@@ -49,6 +52,16 @@ class Network:
 
     def description(self, kind: type[Kind]) -> Kind:
         return parse_description(kind, self._text, self.file)
+
+
+def probe(path: Path | None, trial: Callable[[], Real]) -> None:
+    """Refuse a file whose network fails a trial run, or gives what is not a number."""
+    try:
+        output = trial()
+    except Exception as error:  # onnxruntime's errors share no other base
+        raise RtbeamError(f"{path} is damaged: its network does not fit its description") from error
+    if not np.isfinite(output).all():
+        raise RtbeamError(f"{path} is damaged: its weights are not all numbers")
 
 
 def parse_description(kind: type[Kind], text: str, path: Path) -> Kind:

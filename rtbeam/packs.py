@@ -71,6 +71,11 @@ def widened(spectra: Values, bins: int) -> Values:
     return cast(Values, np.pad(spectra, margins)) if missing > 0 else spectra
 
 
+def as_floats(spectra: Complex, bins: int) -> Real:
+    """Return `widened` spectra as the floats that `read` takes."""
+    return np.ascontiguousarray(widened(spectra, bins), np.complex64).view(float32)
+
+
 @inlined
 def read(woven: Packs, index: int) -> Pack:
     """Return a complex pack from a complex64 row that is viewed as real packs."""

@@ -13,6 +13,7 @@ from rtbeam.locate.features import CrossFeatures
 from rtbeam.locate.grid import Grid
 from rtbeam.locate.model import Model
 from rtbeam.locate.scan import Scan
+from rtbeam.networks import probe
 from rtbeam.stft import Framing
 
 LEAST_CHANCE = 0.55  # misses and ghosts together are fewest here, in simulated rooms
@@ -37,16 +38,9 @@ class LearnedLocaliser:
         self.grid = Grid(trained_for, about.grid_degrees)
         self._seen = self.grid.directions @ trained_for.span.T
         self._features = CrossFeatures(np.array(about.pairs), np.array(about.band_edges), framing)
-        try:
-            probe = np.ones((1, len(about.band_edges) - 1, 2, len(about.pairs)), np.float32)
-            chances = model.run(probe).reshape(len(self._seen))
-        except Exception as error:  # onnxruntime's errors share no other base
-            raise RtbeamError(
-                f"{model.file} is damaged: its network does not fit its description"
-            ) from error
-        if not np.isfinite(chances).all():
-            raise RtbeamError(f"{model.file} is damaged: its weights are not all numbers")
-        self._scan(chances)  # compiles now, before any audio waits
+        ones = np.ones((1, len(about.band_edges) - 1, 2, len(about.pairs)), np.float32)
+        probe(model.file, lambda: model.run(ones).reshape(len(self._seen)))
+        self._scan(model.run(ones)[0])  # compiles now, before any audio waits
 
     def scan(self, spectra: NDArray[np.complex64]) -> list[Scan]:
         return [self._scan(chances) for chances in self._run(self._features(spectra))]

@@ -197,3 +197,13 @@ def test_a_damaged_model_is_refused_in_words(tmp_path, damage):
     path.write_bytes(model.SerializeToString()[: -20 if damage == "cut" else None])
     with pytest.raises(RtbeamError, match=r"model.onnx (is damaged|has format version 2)"):
         Pipeline(RING, 16000, localiser=path)
+
+
+def test_spectra_of_any_type_and_layout_give_the_same_cues_and_too_few_are_refused():
+    ring, framing = array.load("ring4"), Framing.at(8000)
+    spectra = Analysis(framing, 4).push(plane_wave(ring, hiss(0.2, 8000), 8000, 30))
+    layout = lay_out(ring, framing, 343)
+    for other in spectra.astype(complex), np.asfortranarray(spectra), spectra[..., :128]:
+        np.testing.assert_array_equal(Cells(layout)(other)[1], Cells(layout)(spectra)[1])
+    with pytest.raises(RtbeamError, match="too few"):
+        Cells(layout)(spectra[:, :3])

@@ -6,14 +6,13 @@ It needs no direction, so all beams share it.
 from typing import NamedTuple
 
 import numpy as np
-from numpy import float32
 
 from rtbeam.array import MicArray
 from rtbeam.axes import Indices, Real, Spectra
 from rtbeam.beam.adaptive.algebra import accumulate, mean_diagonal, solve
 from rtbeam.beam.adaptive.leveller import Leveller
 from rtbeam.jit import inlined, kernel
-from rtbeam.packs import TINY, empty, norm, one_back, one_on, read, widened, zeros
+from rtbeam.packs import TINY, as_floats, empty, norm, one_back, one_on, read, zeros
 from rtbeam.simd import WIDTH, Pack, Packs, complexes, every, join, reals
 
 BINS = 256  # that adapt: up to 8 kHz
@@ -51,7 +50,7 @@ class Dereverberator:
     def __call__(self, spectra: Spectra) -> Dried:
         state = self._past, self._weights, self._sums, self._filters
         spectra = self._level(spectra)
-        woven = widened(spectra, BINS).view(float32)
+        woven = as_floats(spectra, BINS)
         planar, power = _dry(woven, self._frames, self._sources, *state)
         self._frames += len(spectra)
         return Dried(spectra, planar, power)

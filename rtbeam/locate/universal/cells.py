@@ -8,13 +8,13 @@ for each pair, twice the imaginary part for each pair, and the trace.
 from typing import Any
 
 import numpy as np
-from numpy import float32
 
 from rtbeam.axes import Real, Spectra
+from rtbeam.errors import RtbeamError
 from rtbeam.jit import inlined, kernel
 from rtbeam.locate.universal.cues import CUES, fixed_cues, level_cues, shape_cues
 from rtbeam.locate.universal.layout import BANDS, PACKS, Layout
-from rtbeam.packs import TINY, empty, evens, norm, odds, widened, zeros
+from rtbeam.packs import TINY, as_floats, empty, evens, norm, odds, zeros
 from rtbeam.simd import WIDTH, Packs, complexes, conj, every, imag, join, real, reals, total
 from rtbeam.stft import HOPS_PER_FRAME
 
@@ -35,7 +35,12 @@ class Cells:
 
         No cue depends on the input's level.
         """
-        woven = widened(spectra, self._layout.width * BANDS).view(float32)
+        width, (_, mics, bins) = self._layout.width, spectra.shape
+        if mics <= self._layout.mics[-1]:  # the kernel checks no bounds
+            raise RtbeamError(f"spectra of {mics} microphones are too few for this array")
+        woven = as_floats(
+            spectra if bins > width * BANDS else spectra[..., : bins - bins % width], width * BANDS
+        )
         made = _describe(woven, self._fields, self._shares, self._shapes, self._past, self._frames)
         self._frames += len(spectra)
         return made

@@ -11,7 +11,6 @@ from pydantic import Field
 from rtbeam.array import MicArray
 from rtbeam.axes import Real
 from rtbeam.documents import Document
-from rtbeam.errors import RtbeamError
 from rtbeam.jit import kernel
 from rtbeam.locate.grid import Grid
 from rtbeam.locate.scan import Peak, Scan
@@ -21,7 +20,7 @@ from rtbeam.locate.universal.clues import CLUES, FILLED
 from rtbeam.locate.universal.cues import CUES
 from rtbeam.locate.universal.layout import Layout, lay_out
 from rtbeam.locate.universal.slots import SLOTS, rise
-from rtbeam.networks import Network
+from rtbeam.networks import Network, probe
 from rtbeam.stft import Framing
 
 KEY = "rtbeam_universal_localiser"
@@ -76,15 +75,9 @@ class UniversalLocaliser:
         self._memory = np.zeros((1, SLOTS, network.description(Description).memory), np.float32)
         self._no_cues, self._no_clues = np.zeros((CUES, 0), "f"), np.zeros((0, SLOTS, CLUES), "f")
         self._yes, self._no = np.array(True), np.array(False)
-        try:
-            votes = self._vote(np.ones((CUES, 1), "f")).reshape(2)
-            verdicts = self._judge(np.ones((1, SLOTS, CLUES), "f"))[0].reshape(SLOTS, VERDICTS)
-        except Exception as error:  # onnxruntime's errors share no other base
-            raise RtbeamError(
-                f"{self.file} is damaged: its network does not fit its description"
-            ) from error
-        if not (np.isfinite(votes).all() and np.isfinite(verdicts).all()):
-            raise RtbeamError(f"{self.file} is damaged: its weights are not all numbers")
+        cues, clues = np.ones((CUES, 1), "f"), np.ones((1, SLOTS, CLUES), "f")
+        probe(self.file, lambda: self._vote(cues).reshape(2))
+        probe(self.file, lambda: self._judge(clues)[0].reshape(SLOTS, VERDICTS))
         self._witness = Witness(self._layout, self.grid, self._vote)
         # This compiles now, before any audio waits; the real witness and memory start afresh.
         memory = self._memory
