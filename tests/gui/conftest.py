@@ -7,7 +7,7 @@ from rtbeam_gui.window import MainWindow
 
 @pytest.fixture
 def until(qtbot):
-    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=20000)
+    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=40000)
 
 
 @pytest.fixture

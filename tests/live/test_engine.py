@@ -106,7 +106,7 @@ def test_a_large_command_gets_through_while_large_news_waits_to_be_read(monkeypa
     monkeypatch.setattr(sys, "setswitchinterval", lambda _: None)
     engine = threading.Thread(target=Server(theirs).run, daemon=True)
     large = " " * (1 << 22)  # more than any system's pipe holds
-    record = logging.makeLogRecord({"msg": large})
+    record = logging.makeLogRecord({"msg": large, "levelno": logging.ERROR})
     logging.getLogger("rtbeam").handlers[0].handle(record)
     ours.send(("news", (False,)))
     window = threading.Thread(target=ours.send, args=(("listen", (large,)),), daemon=True)
