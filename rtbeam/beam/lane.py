@@ -63,7 +63,7 @@ class History:
                 cut = slice(max(start - first, 0), end - first)
                 yield (
                     spectra[cut],
-                    dried and Dried(dried.spectra[cut], dried.planar[cut], dried.power[cut]),
+                    dried and Dried(dried.spectra[cut], dried.packed[cut], dried.power[cut]),
                 )
 
     def _dried(self, spectra: Spectra) -> Dried:

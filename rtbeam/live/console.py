@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -41,6 +41,13 @@ def reporting() -> Iterator[None]:
         log.error("%s", explain(error))
 
 
+@cache
+def _compile_all() -> None:
+    """Compile now what a switch of beam or localiser would otherwise, while audio waits."""
+    for localiser in "srp-phat", "ring8-real":
+        Pipeline(PRESETS["ring8"], 16000, localiser=localiser)
+
+
 class Console:
     """It is also the session's sink. What takes long runs aside, so that no audio waits."""
 
@@ -56,8 +63,7 @@ class Console:
         self._take: Take | None = None
         self._localising: tuple[str, Future[Localiser]] | None = None
         self._check: _Check | None = None
-        # Whatever a switch would first have to compile is compiled now, before any audio waits.
-        Pipeline(PRESETS["ring4"], 16000, localiser="srp-phat")
+        _compile_all()
 
     def __call__(self, block: Audio, output: Output) -> None:
         self.samples += len(block)

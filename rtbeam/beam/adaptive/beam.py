@@ -90,7 +90,7 @@ class Adaptation:
             cut = slice(start, start + BLOCK - self._age % BLOCK)
             # While the fixed beam fades over from another source, the canceller keeps out.
             waiting = fading - start if self._age < BLOCK else 0
-            self._refine(dried.planar[cut], dried.power[cut], beam[cut], waiting)
+            self._refine(dried.packed[cut], dried.power[cut], beam[cut], waiting)
             start = cut.stop
         return beam[:, :bins]
 
@@ -106,10 +106,8 @@ class Adaptation:
         """Is shown the fixed beam, the canceller's packed output and the signs, for training."""
 
     def _refine(self, dried: Real, power: Real, beam: Spectrum, waiting: int) -> None:
-        ground, state = (
-            self._ground,
-            (self._means, tuple(self._state)),
-        )  # Numba takes a plain tuple faster
+        ground = self._ground
+        state = self._means, tuple(self._state)  # Numba takes a plain tuple faster
         aim = ground.mics, self._filters, self._steering, self._diffuse
         woven = beam.view(float32)
         adapted, found, levels = listen(dried, power, woven, self._age, waiting, *aim, *state)

@@ -31,7 +31,7 @@ class Dried(NamedTuple):
 
     spectra: Spectra
     """As they came, but at even gains."""
-    planar: Real
+    packed: Real
     """Complex packs (frame, pack, mic), dried."""
     power: Real
     """(frame, 2, bin): the mean over the microphones, as they came and dried."""
@@ -51,9 +51,9 @@ class Dereverberator:
         state = self._past, self._weights, self._sums, self._filters
         spectra = self._level(spectra)
         woven = as_floats(spectra, BINS)
-        planar, power = _dry(woven, self._frames, self._sources, *state)
+        packed, power = _dry(woven, self._frames, self._sources, *state)
         self._frames += len(spectra)
-        return Dried(spectra, planar, power)
+        return Dried(spectra, packed, power)
 
 
 @kernel
@@ -61,8 +61,8 @@ def _dry(
     woven: Real, done: int, sources: Indices, past: Real, weights: Real, sums: Real, filters: Real
 ) -> tuple[Real, Real]:
     frames, mics = woven.shape[:2]
-    planar, power = empty((frames, PACKS, mics, 2, WIDTH)), empty((frames, 2, BINS))
-    dried, powers, start = complexes(planar), reals(power), 0
+    packed, power = empty((frames, PACKS, mics, 2, WIDTH)), empty((frames, 2, BINS))
+    dried, powers, start = complexes(packed), reals(power), 0
     _split(reals(woven), dried, powers)
     while start < frames:
         blocks, place = divmod(done + start, BLOCK)
@@ -77,7 +77,7 @@ def _dry(
         if place + end - start == BLOCK:
             _learn(blocks, sources, past, weights, sums, filters)
         start = end
-    return planar, power
+    return packed, power
 
 
 @inlined
