@@ -83,6 +83,8 @@ class Player(QObject):
             return
         if news is None:
             return
+        # Older news would undo what the user has just clicked. Ask now: the slots send commands.
+        is_current = self._engine.is_current(news)
         if news.errors:
             self.failed.emit("\n".join(news.errors))
         if news.notes:
@@ -96,7 +98,7 @@ class Player(QObject):
             self.advanced.emit(news.snapshot)
         if news.survey:
             self.surveyed.emit(news.survey)
-        if self._engine.is_current(news):  # older news would undo what the user has just clicked
+        if is_current:
             self._show(news.state)
 
     def _show(self, state: State | None) -> None:

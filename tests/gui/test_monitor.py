@@ -41,7 +41,9 @@ def choose(choice, name):
 
 
 def tracks(window, azimuth):
-    sources = window.player.snapshot.sources if window.player.snapshot else ()
+    """The controls work only once there is a state, so a test waits for that too."""
+    player = window.player
+    sources = player.snapshot.sources if player.snapshot and player.state else ()
     return [track for track in sources if turn(track.azimuth, azimuth) < 4]
 
 
