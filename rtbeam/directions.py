@@ -33,6 +33,11 @@ def degrees_between(first: Direction, second: Direction) -> float:
     return math.degrees(math.acos(max(-1.0, min(1.0, float(first @ second)))))
 
 
+def turn_between(start: float, end: float) -> float:
+    """Return the shorter way from one azimuth to another, in degrees counter-clockwise."""
+    return (end - start + 180) % 360 - 180
+
+
 def around(azimuth: float, elevation: float, turns: ArrayLike) -> Real:
     """Return directions (turn, 3) on the great circle that leaves a direction sideways."""
     angles = np.radians(turns)[:, None]

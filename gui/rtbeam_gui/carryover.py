@@ -4,10 +4,8 @@ from PySide6.QtCore import QObject
 
 from rtbeam.beam.steered import BEAMS, DEFAULT_BEAM
 from rtbeam.live.news import State, Stream
-from rtbeam.locate.catalogue import DEFAULT_LOCALISER
+from rtbeam.locate.catalogue import CLASSICAL, DEFAULT_LOCALISER
 from rtbeam_gui.player import Player
-
-CLASSICAL = {"srp-phat": "SRP-PHAT", "music": "MUSIC"}
 
 
 class Carryover(QObject):

@@ -38,6 +38,7 @@ def sightings(name: object, found: "Sequence[Sighting]") -> str:
 
 def effect(done: "Effect", steer: "Steer") -> str:
     """Return where a beam looked, and what it gained."""
+    from rtbeam.directions import turn_between
     from rtbeam.steering import Lock
 
     if done.look is None:
@@ -52,7 +53,7 @@ def effect(done: "Effect", steer: "Steer") -> str:
     did = "looked to azimuth {:g}, elevation {:g}".format(*done.look)
     if turns:
         did = f"followed {', '.join(turns[:3])}" + f" and {len(turns) - 3} more" * (len(turns) > 3)
-    elif all(abs((azimuth - done.look[0] + 180) % 360 - 180) > 20 for azimuth in azimuths.values()):
+    elif all(abs(turn_between(done.look[0], azimuth)) > 20 for azimuth in azimuths.values()):
         did += ", where no source was found"
     if done.noise_reduction is None:
         return f"the beam {did}"

@@ -11,7 +11,7 @@ from scipy import fft
 from scipy.linalg import solve_toeplitz
 
 from rtbeam.axes import Audio, Real
-from rtbeam.directions import to_angles
+from rtbeam.directions import to_angles, turn_between
 from rtbeam.live.playback import TICK_SECONDS, Playback
 from rtbeam.live.verdict import Verdict
 from rtbeam.pipeline import Output, Pipeline
@@ -146,4 +146,4 @@ def _off_beam(tick: _Tick, number: int) -> float:
 
 
 def _apart(first: float, second: float) -> float:
-    return abs((first - second + 180) % 360 - 180)
+    return abs(turn_between(second, first))

@@ -110,7 +110,7 @@ class Observer:
     def _beampattern(self, elevation: int) -> Real | None:
         if (weights := self._pipeline.weights) is None:
             return None
-        responses = np.vecdot(weights[self._bins], self._ring_of_waves(elevation))
+        responses = acoustics.response(weights[self._bins], self._ring_of_waves(elevation))
         return np.asarray(acoustics.decibels((abs(responses) ** 2).mean(axis=1)))
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rtbeam.array import MicArray
-from rtbeam.directions import from_angles
+from rtbeam.directions import from_angles, turn_between
 from rtbeam.locate.catalogue import LocaliserKind
 from rtbeam.pipeline import Pipeline
 from rtbeam.scene import Scene, SceneSource
@@ -92,7 +92,7 @@ def _tally(array: MicArray, found: Sequence[Report], truth: Sequence[Report]) ->
         for source in set(truth[line].sources) & set(truth[line - DUE_LINES].sources):
             tally.update(due=1)
             for track in [track for track in tracks if is_near(track, source)][:1]:
-                turn = abs((track.azimuth - source.azimuth + 180) % 360 - 180)
+                turn = abs(turn_between(source.azimuth, track.azimuth))
                 tally.update(hits=1, turn=round(100 * turn))
                 if track.elevation is not None and source.elevation is not None:
                     tally.update(

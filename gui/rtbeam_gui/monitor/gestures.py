@@ -3,6 +3,7 @@
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
+from rtbeam.directions import turn_between
 from rtbeam.locate.sectors import Sector
 from rtbeam.steering import Lock
 from rtbeam.tracks import Track
@@ -15,11 +16,6 @@ KEY_STEPS = {
     Qt.Key.Key_Up: (0, 5),
     Qt.Key.Key_Down: (0, -5),
 }
-
-
-def turn(start: float, end: float) -> float:
-    """Return the shorter way round, in degrees counter-clockwise."""
-    return (end - start + 180) % 360 - 180
 
 
 class SteeringDial(Dial):
@@ -65,7 +61,7 @@ class SteeringDial(Dial):
         azimuth, _ = self.face.polar(event.position())
         if self._stroke:
             before, start, swept = self._stroke
-            swept = max(-355, min(355, swept + turn(start + swept, azimuth)))
+            swept = max(-355, min(355, swept + turn_between(start + swept, azimuth)))
             self._stroke = before, start, swept
             first, last = (round(end) % 360 for end in sorted([start, start + swept]))
             self.sectors = (*before, Sector(first, last)) if abs(swept) > LEAST_SECTOR else before

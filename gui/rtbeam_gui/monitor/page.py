@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QHBoxLayout, QLabel, QSplitter, QVBoxLayout, QWidg
 from rtbeam.array import PRESETS, MicArray
 from rtbeam.design import read_design, shipped_designs
 from rtbeam.live.news import Snapshot, State, Stream
+from rtbeam.locate.catalogue import CLASSICAL
 from rtbeam.locate.model import shipped_models
 from rtbeam.steering import Lock
 from rtbeam_gui import actions
-from rtbeam_gui.carryover import CLASSICAL
 from rtbeam_gui.desk import Desk, Page
 from rtbeam_gui.monitor.choice import Choice
 from rtbeam_gui.monitor.dial import describe
@@ -185,4 +185,4 @@ def _localisers(array: MicArray) -> dict[str, str]:
         for name, (preset, _, kind) in named.items()
         if preset in PRESETS and array.is_at(PRESETS[preset].positions)
     }
-    return {"universal": "Default network"} | perceptrons | CLASSICAL
+    return {"universal": "Default network"} | perceptrons | {n: n.upper() for n in CLASSICAL}

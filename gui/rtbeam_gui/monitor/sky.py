@@ -5,11 +5,12 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
+from rtbeam.directions import turn_between
 from rtbeam.live.news import Sky, Snapshot
 from rtbeam.steering import Lock
 from rtbeam.tracks import Track
 from rtbeam_gui.monitor.dial import FULL_POWER
-from rtbeam_gui.monitor.gestures import GRAB_PIXELS, turn
+from rtbeam_gui.monitor.gestures import GRAB_PIXELS
 from rtbeam_gui.panel import Plot
 
 
@@ -92,4 +93,4 @@ class SkyMap(Plot):
 
     def _place(self, azimuth: float, elevation: float) -> tuple[float, float]:
         middle = (self._sky.left + self._sky.right) / 2
-        return middle + turn(middle, azimuth), elevation
+        return middle + turn_between(middle, azimuth), elevation
