@@ -4,10 +4,14 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import TypeVar, cast
 
 import numba
 from numba.core import event
+
+from rtbeam.fingerprint import fingerprint
 
 log = logging.getLogger(__name__)
 """Tells at the level INFO how compilation goes."""
@@ -40,12 +44,23 @@ event.register("numba:compile", _Notice())
 def kernel(function: Function) -> Function:
     """Compile on first use and keep the result on disk. The inputs must be finite.
 
-    The copy on disk goes stale if a kernel in another file changes; scripts/setup renews it.
+    Numba would notice a change to the kernel's own file, but not to the kernels and constants that
+    it takes from others. It names its files after the function, so that name gets their digest.
     """
+    digest = fingerprint(function.__module__)
+    function.__qualname__ += f"_{digest}"
     compiled = numba.njit(fastmath=True, nogil=True, error_model="numpy")(function)
-    with suppress(RuntimeError):  # with nowhere to write, it compiles on each run
+    with suppress(RuntimeError, OSError):  # with nowhere to write, it compiles on each run
         compiled.enable_caching()
+        _delete_outdated(compiled.stats.cache_path, function.__module__, digest)
     return cast(Function, compiled)
+
+
+@cache
+def _delete_outdated(folder: str, module: str, digest: str) -> None:
+    for path in Path(folder).glob(f"{module.rpartition('.')[2]}.*.nb[ic]"):
+        if digest not in path.name:
+            path.unlink(missing_ok=True)
 
 
 def inlined(function: Function) -> Function:
