@@ -11,7 +11,7 @@ from scipy import fft
 from rtbeam.axes import Audio, Complex, Real, Spectra
 from rtbeam.errors import RtbeamError
 
-MIN_RATE, MAX_RATE = 8000, 96000
+MIN_RATE, MAX_RATE = 8000, 192000
 HOP_SECONDS, HOPS_PER_FRAME = 0.008, 4
 
 

@@ -57,7 +57,7 @@ def test_a_caller_may_reuse_its_buffer(talk):
     assert_same_steps(steps, process(RING, talk)[1])
 
 
-@pytest.mark.parametrize("rate", [44100, 48000, 96000])
+@pytest.mark.parametrize("rate", [44100, 48000, 96000, 192000])
 def test_directions_are_the_same_at_any_rate(talk, rate):
     expected, found = Summary(), Summary()
     expected.add(process(RING, talk)[1])

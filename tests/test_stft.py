@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from rtbeam.errors import RtbeamError
 from rtbeam.stft import Analysis, Framing, Synthesis
 
-RATES = [8000, 11025, 16000, 22050, 24000, 32000, 44100, 48000, 88200, 96000]
+RATES = [8000, 11025, 16000, 22050, 24000, 32000, 44100, 48000, 88200, 96000, 176400, 192000]
 
 
-@given(st.sampled_from(RATES) | st.integers(8000, 96000), st.lists(st.integers(0, 6000)))
+@given(st.sampled_from(RATES) | st.integers(8000, 192000), st.lists(st.integers(0, 6000)))
 def test_reconstruction_is_exact_at_any_rate_and_for_any_blocks(rate, cuts):
     audio = np.random.default_rng(0).uniform(-1, 1, (6000, 3)).astype(np.float32)
     framing = Framing.at(rate)
@@ -34,7 +34,7 @@ def test_a_short_filter_in_the_spectrum_is_a_convolution():
     np.testing.assert_allclose(out, np.convolve(audio[:, 0], taps)[: len(out)], atol=0.02)
 
 
-@pytest.mark.parametrize("rate", [0, 7999, 96001])
+@pytest.mark.parametrize("rate", [0, 7999, 192001])
 def test_a_rate_out_of_range_is_refused(rate):
-    with pytest.raises(RtbeamError, match="8000 to 96000"):
+    with pytest.raises(RtbeamError, match="8000 to 192000"):
         Framing.at(rate)
