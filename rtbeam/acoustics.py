@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from array_api_compat import array_namespace
 
-from rtbeam.errors import RtbeamError
+from rtbeam.errors import RtbeamError, check_type
 
 SPEED_OF_SOUND = 343.0
 MIN_SPEED, MAX_SPEED = 200, 2000
@@ -19,6 +19,7 @@ Array: TypeAlias = Any
 
 
 def check_speed(speed: float) -> None:
+    check_type("speed", speed, int | float, "a number of metres a second")
     if not MIN_SPEED <= speed <= MAX_SPEED:
         raise RtbeamError(
             f"a speed of sound of {speed:g} is outside {MIN_SPEED} to {MAX_SPEED} m/s"

@@ -8,12 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rtbeam.acoustics import SPEED_OF_SOUND, check_speed
-from rtbeam.array import MicArray
-from rtbeam.axes import Audio, Complex, Direction, Indices, Mask, Real, Spectra
+from rtbeam.array import MicArray, load
+from rtbeam.axes import Audio, Complex, Direction, Mask, Real, Spectra
 from rtbeam.beam.steered import DEFAULT_BEAM, BeamKind
 from rtbeam.beams import Beams
-from rtbeam.errors import RtbeamError
-from rtbeam.health.monitor import MAX_SAMPLE, Fault, Monitor
+from rtbeam.errors import RtbeamError, check_type
+from rtbeam.frontend.cuts import Cuts
+from rtbeam.frontend.dc import DcBlocker
+from rtbeam.frontend.electrical import ElectricalNoise
+from rtbeam.frontend.samples import as_audio, check_not_transposed, zero_invalid
+from rtbeam.health.channels import Channels
+from rtbeam.health.monitor import Fault, Monitor
 from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind, StandIn, make_localiser
 from rtbeam.locate.scan import Localiser, Scan
 from rtbeam.locate.sectors import Sector, Sectors, as_sectors
@@ -38,7 +43,7 @@ class Step(Report):
     """The spatial spectrum on `Pipeline.localiser.grid`."""
     rms: Real
     peak: Real
-    """Both (mic,), over the step; full scale is 1."""
+    """Both (mic,), over the step; full scale is 1. A DC offset counts in the peak alone."""
     look: Direction | None
     followed: int | None
     """The id of the source that the beam is on."""
@@ -64,7 +69,7 @@ class Pipeline:
 
     def __init__(
         self,
-        array: MicArray,
+        array: MicArray | str | Path,
         rate: int,
         *,
         beam: BeamKind | None = DEFAULT_BEAM,
@@ -77,8 +82,11 @@ class Pipeline:
         detailed: bool = True,
     ) -> None:
         check_speed(speed)
-        self.array, self.speed = array, speed
+        check_type("low_latency", low_latency, bool, "True or False")
+        check_type("detailed", detailed, bool, "True or False")
+        self.array = array = load(array)
         self.framing = framing = Framing.at(rate)
+        self.speed, rate = speed, framing.rate
         self.localiser = make_localiser(localiser, array, framing, speed, maps=detailed)
         self._is_detailed = detailed
         self._step_samples = FRAMES_PER_STEP * framing.hop
@@ -103,7 +111,9 @@ class Pipeline:
         self._scanner: Localiser | StandIn = self.localiser
         if localiser != DEFAULT_LOCALISER:
             self._stand_in(self.localiser)  # compiles now, and not once a microphone fails
-        self._columns: dict[int, Indices] = {}
+        self._channels: Channels | None = None
+        self._dc, self._cuts = DcBlocker(rate, len(array)), Cuts(framing, len(array))
+        self._electrical = ElectricalNoise(array, framing, speed)
         self._frames_done = self._samples_in = self._samples_out = 0
         self._flushed = False
         self.shedding = False
@@ -139,6 +149,19 @@ class Pipeline:
         return {numbers[mic]: fault for mic, fault in self._monitor.faults.items()}
 
     @property
+    def gains_db(self) -> dict[int, float] | None:
+        """How much louder each working channel is than the usual one; None without a sound."""
+        if (gains := self._monitor.gains_db) is None:
+            return None
+        numbers = self.array.channel_numbers
+        return {numbers[mic]: float(gains[mic]) for mic in np.flatnonzero(self._working)}
+
+    @property
+    def has_electrical_noise(self) -> bool:
+        """Whether all channels carry the same steady noise."""
+        return self._electrical.is_certain
+
+    @property
     def weights(self) -> Complex | None:
         """(frequency, mic): the beam's h as it has adapted, before any post-filter."""
         return self._beams.weights
@@ -166,12 +189,13 @@ class Pipeline:
         """Take the next (sample, channel) block, and return all that it completes."""
         if self._flushed:
             raise RtbeamError("this pipeline was flushed; make a new one for more audio")
-        audio = self._admit(block)
+        audio = as_audio(block)
+        channels = self._channels_of(audio)
         size = max(1, PIECE_VALUES // len(self.array) // self._step_samples) * self._step_samples
         # They end on whole steps, so that little has to be joined to the next.
         ends = range(size - self._samples_in % self._step_samples, len(audio), size)
         pieces = np.split(audio, ends) if ends else [audio]
-        parts = [part for piece in pieces for part in self._check(self._microphones(piece))]
+        parts = [part for piece in pieces for part in self._pick(channels, piece)]
         if len(parts) == 1:
             return parts[0]
         beam = np.concatenate([part.beam for part in parts])
@@ -188,24 +212,28 @@ class Pipeline:
         cut = [replace(p, audio=p.audio[: max(0, self._samples_in - p.start)]) for p in pieces]
         return Output(beam[: max(0, owed)], [], [piece for piece in cut if len(piece.audio)])
 
-    def _admit(self, block: ArrayLike) -> Audio:
-        audio = np.asarray(block)
-        if audio.ndim != 2:
-            raise RtbeamError(f"audio must be (sample, channel), not of shape {audio.shape}")
-        if audio.dtype.kind == "i":
-            audio = audio / -float(np.iinfo(audio.dtype).min)
-        return audio.astype(np.float32, copy=False)
-
     def reference(self, audio: Audio) -> Audio:
         """Return the first microphone that works, at its calibrated gain."""
         mic = int(self._working.argmax())
-        return _finite(self._microphones(audio)[:, mic]) * np.float32(self.array.factors[mic])
+        column = self._channels_of(audio).columns[mic]
+        return zero_invalid(audio[:, column]) * np.float32(self.array.factors[mic])
 
-    def _microphones(self, audio: Audio) -> Audio:
-        width = audio.shape[1]
-        if width not in self._columns:
-            self._columns[width] = self.array.columns(width)
-        return audio.T[self._columns[width]].T
+    def _channels_of(self, audio: Audio) -> Channels:
+        width, rate = audio.shape[1], self.framing.rate
+        if self._channels is None or self._channels.width != width:
+            check_not_transposed(audio, self.array)
+            self._channels = Channels(self.array, width, rate, self._step_samples, self.speed)
+        return self._channels
+
+    def _pick(self, channels: Channels, audio: Audio) -> Iterator[Output]:
+        """Process the microphones' channels, in parts between the changes of their order."""
+        for mics, is_reordered in channels.split(audio, self._samples_in):
+            if is_reordered:  # the step that showed it was still in the old order
+                end = self._samples_in + len(mics)
+                self._cuts.add(end - self._step_samples, end - 1)
+            yield from self._check(mics)
+            if is_reordered:
+                self._dc = DcBlocker(self.framing.rate, len(self.array))
 
     def _check(self, mics: Audio) -> Iterator[Output]:
         """Process the audio, in parts between the checks that change the microphones in use."""
@@ -215,14 +243,15 @@ class Pipeline:
             end += len(window)
             self._monitor.add(np.ascontiguousarray(window.T), (before + end) / self.framing.rate)
             if self._monitor.working is not self._working:
-                yield self._process(_finite(mics[start:end]))
+                yield self._process(zero_invalid(mics[start:end]))
                 self._use(self._monitor.working)
                 start = end
-        yield self._process(_finite(mics[start:]))
+        yield self._process(zero_invalid(mics[start:]))
 
     def _use(self, working: Mask) -> None:
         self._working = working
         self._beams.history.use(working)
+        self._electrical.use(working)
         self._scanner = self.localiser if working.all() else self._stand_in(self.localiser)
 
     def _stand_in(self, localiser: Localiser) -> StandIn:
@@ -242,7 +271,8 @@ class Pipeline:
         return spectra
 
     def _process(self, mics: Audio) -> Output:
-        spectra = self._analyse(mics)
+        self._cuts.find(mics)
+        spectra = self._analyse(self._dc(mics))
         self._samples_in += len(mics)
         frames = self._frames.push(spectra)
         samples = self._samples.push(mics) if self._is_detailed else None
@@ -257,6 +287,8 @@ class Pipeline:
         return Output(beam, steps, pieces)
 
     def _scan(self, frames: Spectra) -> list[Scan]:
+        frames = self._cuts.mute(frames, self._frames_done)
+        frames = self._electrical.mask(frames, self._frames_done)
         scans = [self._latest] * len(frames) if self.shedding else self._scanner.scan(frames)
         self._latest = scans[-1]
         return scans
@@ -270,14 +302,9 @@ class Pipeline:
         return Step(time, sources, scan.spectrum, *levels, look, followed)
 
 
-def _finite(mics: Audio) -> Audio:
-    if abs(mics).max(initial=0) < MAX_SAMPLE:
-        return mics
-    return np.where(abs(mics) < MAX_SAMPLE, mics, np.float32(0))
-
-
 def _levels(samples: Audio) -> list[tuple[Real, Real]]:
-    """Return each step's RMS and peak (mic,), of samples (step, sample, mic)."""
-    size = np.abs(samples.transpose(0, 2, 1), order="C")
-    rms = np.sqrt(np.vecdot(size, size) / size.shape[-1])
-    return list(zip(rms, size.max(axis=-1), strict=True))
+    """Return each step's RMS about its mean, and its peak (mic,), of (step, sample, mic)."""
+    rows = np.ascontiguousarray(samples.transpose(0, 2, 1))
+    centred = rows - rows.mean(axis=-1, keepdims=True)
+    rms = np.sqrt(np.vecdot(centred, centred) / rows.shape[-1])
+    return list(zip(rms, abs(rows).max(axis=-1), strict=True))

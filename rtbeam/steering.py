@@ -11,7 +11,7 @@ from rtbeam.array import MicArray
 from rtbeam.axes import Direction
 from rtbeam.beam.lane import Lane
 from rtbeam.directions import degrees_between, from_angles
-from rtbeam.errors import RtbeamError
+from rtbeam.errors import RtbeamError, check_type
 from rtbeam.locate.attention import Attention
 from rtbeam.locate.tracker import Tracker
 from rtbeam.tracks import Track
@@ -32,14 +32,17 @@ Steer: TypeAlias = float | Sequence[float] | Lock | None
 
 def check_steer(steer: Steer) -> Direction | Lock | None:
     """Return a direction as its unit vector."""
-    if isinstance(steer, Lock) and steer.id < 1:
-        raise RtbeamError(f"cannot lock to track {steer.id}; their ids count from 1")
+    if isinstance(steer, Lock):
+        check_type("a track's id", steer.id, int, "a whole number")
+        if steer.id < 1:
+            raise RtbeamError(f"cannot lock to track {steer.id}; their ids count from 1")
     if isinstance(steer, Lock | None):
         return steer
-    azimuth, *rest = angles = np.atleast_1d(steer).tolist()
-    is_numbers = all(isinstance(angle, int | float) for angle in angles)
-    elevation = rest[0] if rest else 0.0
-    if not is_numbers or len(rest) > 1 or not math.isfinite(azimuth) or not -90 <= elevation <= 90:
+    angles = np.array(steer, object, ndmin=1).tolist()
+    for angle in angles:
+        check_type("an angle to steer to", angle, int | float, "a number of degrees")
+    azimuth, elevation = [*angles, 0.0, 0.0][:2]
+    if len(angles) not in (1, 2) or not math.isfinite(azimuth) or not -90 <= elevation <= 90:
         raise RtbeamError(
             f"cannot steer to {steer}; give an azimuth and an elevation of -90 to 90, in degrees"
         )

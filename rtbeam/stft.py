@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from rtbeam.axes import Audio, Complex, Real, Spectra
-from rtbeam.errors import RtbeamError
+from rtbeam.errors import RtbeamError, check_type
 
 MIN_RATE, MAX_RATE = 8000, 192000
 HOP_SECONDS, HOPS_PER_FRAME = 0.008, 4
@@ -30,10 +30,13 @@ class Framing:
     @classmethod
     def at(cls, rate: int) -> "Framing":
         """Return the pipeline's frames: 32 ms every 8 ms, or a little less for a fast FFT."""
+        check_type("rate", rate, int | float, "a number of hertz")
         if not MIN_RATE <= rate <= MAX_RATE:
             raise RtbeamError(f"a sample rate of {rate} Hz is outside {MIN_RATE} to {MAX_RATE} Hz")
+        if rate != int(rate):
+            raise RtbeamError(f"a sample rate of {rate} Hz is not a whole number")
         hop = fft.prev_fast_len(int(rate * HOP_SECONDS))
-        return cls(rate, HOPS_PER_FRAME * hop, hop)
+        return cls(int(rate), HOPS_PER_FRAME * hop, hop)
 
     def halved(self) -> "Framing":
         """Return frames as long at half the hop, and so half the delay. An odd hop rounds down."""

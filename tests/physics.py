@@ -26,6 +26,14 @@ def hiss(seconds, rate=16000, seed=0, band=(0, np.inf)):
     return 0.1 * signal / signal.std()
 
 
+def hum(seconds, mains, harmonics, rate=16000):
+    """Return the mains' first harmonics, each as weak as it is high, with an RMS of 0.1."""
+    orders = np.arange(1, harmonics + 1)
+    angles = 2 * np.pi * mains * np.outer(np.arange(round(seconds * rate)) / rate, orders)
+    signal = np.sin(angles + orders**2) @ (1 / orders)
+    return 0.1 * signal / signal.std()
+
+
 def diffuse_field(array, seconds, rate=16000, waves=300, seed=0):
     """Return independent plane waves from all round."""
     rng = np.random.default_rng(1 + seed)

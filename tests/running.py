@@ -26,6 +26,14 @@ def process(array, audio, rate=16000, cuts=(), **options):
     return np.concatenate([o.beam for o in outputs]), [s for o in outputs for s in o.steps]
 
 
+def heard(steps, least=10):
+    """Return the median azimuth of each source that is in at least so many steps."""
+    seen = {}
+    for track in (track for step in steps for track in step.sources):
+        seen.setdefault(track.id, []).append(track.azimuth)
+    return [float(np.median(azimuths)) for azimuths in seen.values() if len(azimuths) >= least]
+
+
 def rtbeam(*arguments, **options):
     command = [*COMMAND, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)

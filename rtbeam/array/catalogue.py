@@ -10,7 +10,7 @@ from rtbeam.array.presets import PRESETS
 from rtbeam.array.units import parse_unit
 from rtbeam.design import find_design, read_design, shipped_designs
 from rtbeam.documents import is_name
-from rtbeam.errors import RtbeamError, unknown
+from rtbeam.errors import RtbeamError, check_type, unknown
 
 
 def _rings(*numbers: float) -> MicArray:
@@ -41,6 +41,9 @@ def load(
 
     `unit` is that of a geometry file which states none: "m", "cm", "mm" or "in".
     """
+    wanted = "a preset's name, a shape, a file or a MicArray(positions)"
+    check_type("an array", name, str | Path | MicArray, wanted)
+    check_type("unit", unit, str | None, 'a name such as "mm"')
     unit = None if unit is None else parse_unit(unit)
     found = _find(name, folder)
     if isinstance(found, Path):

@@ -162,6 +162,12 @@ class MicArray:
             chosen.append(free[self.distances[np.ix_(free, chosen)].min(axis=1).round(6).argmax()])
         return np.sort(chosen)
 
+    def neighbours(self, count: int) -> Indices:
+        """Return (2, pair): each microphone with its `count` nearest, and no pair twice."""
+        near = np.argsort(self.distances, axis=1, kind="stable")[:, 1 : count + 1]
+        pairs = np.sort([(mic, other) for mic, row in enumerate(near) for other in row])
+        return np.ascontiguousarray(np.unique(pairs, axis=0).T)
+
     def fold(self, directions: Real) -> Real:
         """Return the directions (..., 3) as the array reports them: moved to its front."""
         if self.facing is None:

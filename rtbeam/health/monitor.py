@@ -1,28 +1,32 @@
 """Watching each channel for faults, in windows of a fifth of a second."""
 
 import logging
+from collections.abc import Iterator
 from enum import StrEnum
 
 import numpy as np
-from scipy import fft
 
 from rtbeam.array import MicArray
 from rtbeam.array.geometry import MIN_MICROPHONES
 from rtbeam.axes import Audio, Mask, Real
+from rtbeam.frontend.samples import zero_invalid
 from rtbeam.health.arrivals import arrivals, misfit
-from rtbeam.jit import kernel
+from rtbeam.health.hearing import Hearing
+from rtbeam.health.measures import Measures, measure
+from rtbeam.health.polarity import Polarity
 
 log = logging.getLogger(__name__)
 
-MAX_SAMPLE = 1e12  # the power of anything larger overflows float32
-DEAD_SHARE, ALIVE_SHARE = 0.01, 0.1  # of the usual channel's power
-MOST_DEAD_SHARE = 0.1  # of the second loudest's, which the usual power is at least
-CLIPPED_SHARE, LEAST_CLIPPED = 0.02, 0.1  # of samples on a flat top, and its least height
+# Of the usual channel's power: -33 and -27 dB. A microphone can be 25 dB down in a body's shadow.
+DEAD_SHARE, ALIVE_SHARE = 0.0005, 0.002
+MOST_DEAD_SHARE = 0.25  # of the second loudest's, which the usual power is at least
+CLIPPED_SHARE = 0.02  # of samples on a flat top
 CLEAN_WINDOWS = 5  # before a channel is taken back
 SILENT_WINDOWS = 15
-POLARITY_SECONDS, POLARITY_WINDOWS = 0.064, 2  # looked at, in every so many windows
+POLARITY_WINDOWS = 2  # it is looked at in every so many
+# Every fault shows within 1.6 s of a sound of -60 dB or more, which then vouches for 2 s.
+QUIETEST_POWER, CHECKING_WINDOWS, CHECKED_WINDOWS = 1e-6, 8, 10
 FREE_MESSAGES, WINDOWS_A_MESSAGE = 20, 300  # a loose contact must not flood the terminal
-_POWER, _MEAN, _FLAT, _BAD, _DIGEST = range(5)
 
 
 class Fault(StrEnum):
@@ -30,6 +34,7 @@ class Fault(StrEnum):
     DEAD = "is dead"
     STUCK = "is stuck at one value"
     COPY = "is the same as another"
+    DEAF = "does not hear what the others hear"
     CLIPPING = "is clipping"
     INVERTED = "has its polarity inverted"
 
@@ -46,15 +51,24 @@ class Monitor:
         self._due, self._dead_power = np.zeros(len(array), int), np.zeros(len(array))
         self._windows = self._messages = 0
         self._heard, self._doubted = False, set[int]()
-        self._polarity = _Polarity(array, rate, speed)
+        self._polarity, self._hearing = Polarity(array, rate, speed), Hearing(array, rate, speed)
+        self._checks = self._checked_until = 0
         self._gains = abs(array.factors) ** 2
-        _measure(np.zeros((len(array), 1), np.float32))  # compiles now, before any audio waits
+        measure(np.zeros((len(array), 1), np.float32))  # compiles now, before any audio waits
+
+    @property
+    def gains_db(self) -> Real | None:
+        """(mic,): how much louder each is than the usual one, after its calibration.
+
+        None unless all that work have lately heard a sound, without which a fault may not show.
+        """
+        return self._hearing.gains_db if self._windows < self._checked_until else None
 
     def add(self, window: Audio, time: float) -> None:
         """Take the (mic, sample) that end at this time, with their bad values as they came."""
         self._windows += 1
-        measures = _measure(window)
-        self._heard |= bool(measures[[_POWER, _MEAN, _BAD]].any())
+        measures = measure(window)
+        self._heard = self._heard or bool(np.any([measures.power, measures.mean, measures.invalid]))
         if self._windows == SILENT_WINDOWS:
             self.explain_silence()
         found = self._find(window, measures)
@@ -67,7 +81,7 @@ class Monitor:
             return
         before = self.faults
         self._due[list(found)] = self._windows + CLEAN_WINDOWS
-        self._due += not measures[_POWER].any()  # silence shows nothing
+        self._due += not measures.power.any()  # silence shows nothing
         self.faults = {
             mic: f for mic, f in before.items() if self._due[mic] > self._windows
         } | found
@@ -84,16 +98,34 @@ class Monitor:
                 "this program has permission to use it"
             )
 
-    def _find(self, window: Audio, measures: Real) -> dict[int, Fault]:
-        found = dict.fromkeys(np.flatnonzero(measures[_BAD]).tolist(), Fault.INVALID)
-        power = (measures[_POWER] * self._gains).tolist()
-        for mic in np.flatnonzero(measures[_FLAT] > CLIPPED_SHARE).tolist():
-            found.setdefault(mic, Fault.CLIPPING)
-        for mic in np.flatnonzero((measures[_POWER] == 0) & (measures[_MEAN] != 0)).tolist():
-            found[mic] = Fault.STUCK
+    def _find(self, window: Audio, measures: Measures) -> dict[int, Fault]:
+        power = measures.power * self._gains
+        found = _each(measures.flat > CLIPPED_SHARE, Fault.CLIPPING)
+        found |= _each((power == 0) & (measures.mean != 0), Fault.STUCK)
+        if invalid := _each(measures.invalid > 0, Fault.INVALID):
+            found, window = found | invalid, zero_invalid(window)
         alive = sorted(value for mic, value in enumerate(power) if value and mic not in found)
         if not alive:
             return found
+        found = dict.fromkeys(self._dead(power.tolist(), alive), Fault.DEAD) | found
+        if len(set(digests := measures.digest.tolist())) < len(power):
+            others = [mic for mic in range(len(power)) if mic not in found]
+            found |= dict.fromkeys(self._copies(window, others, digests), Fault.COPY)
+        sound = np.array([mic not in found for mic in range(len(power))])
+        self._hearing.add(window, power, sound)
+        if alive[len(alive) // 2] > QUIETEST_POWER and self._hearing.hearing[self.working].all():
+            self._checks += 1
+            self._checked_until = self._windows + CHECKED_WINDOWS * (
+                self._checks >= CHECKING_WINDOWS
+            )
+        for mic in np.flatnonzero(sound & self._hearing.deaf).tolist():
+            found[mic] = Fault.DEAD if self.faults.get(mic) is Fault.DEAD else Fault.DEAF
+        if self._windows % POLARITY_WINDOWS == 0:
+            self._polarity.add(window, sound & ~self._hearing.deaf)
+        return dict.fromkeys(self._polarity.inverted, Fault.INVERTED) | found
+
+    def _dead(self, power: list[float], alive: list[float]) -> Iterator[int]:
+        """`alive` holds the powers of those that may work, in rising order."""
         # If most are dead, so is the median one.
         usual = max(alive[len(alive) // 2], MOST_DEAD_SHARE * alive[max(0, len(alive) - 2)])
         for mic, value in enumerate(power):
@@ -105,13 +137,7 @@ class Monitor:
             else:
                 self._dead_power[mic] = value
             if value < least:
-                found.setdefault(mic, Fault.DEAD)
-        if len(set(digests := measures[_DIGEST].tolist())) < len(power):
-            sound = [mic for mic in range(len(power)) if mic not in found]
-            found |= dict.fromkeys(self._copies(window, sound, digests), Fault.COPY)
-        if self._windows % POLARITY_WINDOWS == 0:
-            self._polarity.add(window, list(found))
-        return dict.fromkeys(self._polarity.inverted, Fault.INVERTED) | found
+                yield mic
 
     def _copies(self, window: Audio, mics: list[int], digests: list[float]) -> list[int]:
         """Return the channels that repeat another, unless a lone wave explains it.
@@ -168,76 +194,11 @@ class Monitor:
                 log.warning("at %.1f s, %s %s", time, name_channels(channels), text)
 
 
+def _each(mics: Mask, fault: Fault) -> dict[int, Fault]:
+    return dict.fromkeys(mics.nonzero()[0].tolist(), fault)
+
+
 def name_channels(channels: list[int]) -> str:
     """Return a subject that takes a singular verb."""
     listed = ", ".join(map(str, channels))
     return f"channel {listed}" if len(channels) == 1 else f"each of channels {listed}"
-
-
-class _Polarity:
-    """Where a wavelength is six times their distance, two microphones hear any sound in phase."""
-
-    def __init__(self, array: MicArray, rate: int, speed: float) -> None:
-        self._size = fft.prev_fast_len(round(POLARITY_SECONDS * rate))
-        hertz = fft.rfftfreq(self._size, 1 / rate)
-        self._bins = np.flatnonzero((hertz > 70) & (hertz < 1000))
-        near = np.argsort(array.distances, axis=1, kind="stable")[:, 1:5]
-        self._pairs = np.unique(
-            np.sort([(a, b) for a, row in enumerate(near) for b in row]), axis=0
-        ).T
-        self._usable = np.outer(array.distances[*self._pairs], hertz[self._bins]) < speed / 6
-        self._taper = (np.blackman(self._size) * np.sign(array.factors)[:, None]).astype(np.float32)
-        self._sums = np.zeros((2, self._pairs.shape[1]))  # of the cosines, and their count
-        self.inverted: list[int] = []
-
-    def add(self, window: Audio, faulty: list[int]) -> None:
-        recent = window[:, -self._size :] * self._taper
-        recent[faulty] = 0
-        spectra = fft.rfft(recent)
-        sizes = abs(spectra)
-        # What leaks from a loud tone has that tone's phases.
-        low = np.where(
-            sizes[:, self._bins] > 0.003 * sizes.max(), np.sign(spectra[:, self._bins]), 0
-        )
-        cross = low[self._pairs[0]] * low[self._pairs[1]].conj() * self._usable
-        self._sums = 0.6 * self._sums + [cross.real.sum(axis=1), (cross != 0).sum(axis=1)]
-        agreement = self._sums[0] / (self._sums[1] + 6)
-        # It takes clear sound to change the finding either way.
-        if agreement.min() < -0.55 or (self.inverted and agreement.min() > 0.3):
-            self.inverted = self._minority(agreement)
-
-    def _minority(self, agreement: Real) -> list[int]:
-        matrix = np.zeros((len(self._taper),) * 2)
-        matrix[*self._pairs] = agreement
-        shape = np.linalg.eigh(matrix + matrix.T)[1][:, -1].round(9)
-        against, along = np.flatnonzero(shape < 0).tolist(), np.flatnonzero(shape > 0).tolist()
-        fewer: list[int] = min(against, along, key=lambda mics: (len(mics), 0 in mics))
-        return fewer
-
-
-@kernel
-def _measure(window: Audio) -> Real:
-    """Return (5, mic). The bad values are told by their bits, as kernels assume there are none."""
-    measures, count = np.zeros((5, len(window))), window.shape[1]
-    limit = np.array([MAX_SAMPLE], np.float32).view(np.int32)[0]
-    for mic in range(len(window)):
-        samples, bits = window[mic], window[mic].view(np.int32)
-        top, digest = np.int32(0), np.int64(0)
-        for n in range(count):
-            top = max(top, np.int32(bits[n] & 0x7FFFFFFF))
-            digest += bits[n]
-        if top >= limit:
-            measures[_BAD, mic], measures[_DIGEST, mic] = 1, mic
-            continue
-        first, total, squares, flat = samples[0], np.float32(0), np.float32(0), 0
-        for n in range(count):
-            total += samples[n] - first
-            squares += (samples[n] - first) ** 2
-        peak = np.array([top], np.int32).view(np.float32)[0]
-        if peak > LEAST_CLIPPED:
-            for n in range(count - 1):
-                flat += (samples[n] == samples[n + 1]) & (abs(samples[n]) > np.float32(0.99) * peak)
-        measures[_POWER, mic] = max(squares / count - (total / count) ** 2, 0.0)
-        measures[_MEAN, mic], measures[_FLAT, mic] = first + total / count, flat / count
-        measures[_DIGEST, mic] = digest + measures[_POWER, mic] / (peak * peak + 1e-30)
-    return measures

@@ -10,9 +10,10 @@ from rtbeam.array import MicArray, format_channels
 from rtbeam.array.geometry import MIN_MICROPHONES
 from rtbeam.axes import Audio, Indices, Real
 from rtbeam.errors import RtbeamError
+from rtbeam.frontend.samples import MAX_SAMPLE
 from rtbeam.health.arrivals import arrivals, misfit, unexplained
 from rtbeam.health.bearings import orient
-from rtbeam.health.monitor import MAX_SAMPLE, Fault, Monitor, name_channels
+from rtbeam.health.monitor import Fault, Monitor, name_channels
 from rtbeam.stft import Analysis, Framing
 
 WINDOW_SECONDS, EVENT_SECONDS = 0.2, 0.4

@@ -104,7 +104,9 @@ class Snapshot:
     peak: Real
     """Both (mic,). The peak is the highest since the last snapshot."""
     faults: dict[int, Fault]
-    """By channel."""
+    gains: dict[int, float] | None
+    """Both by channel. The gains are None while there is no sound to check the channels with."""
+    has_electrical_noise: bool
     load: float
     """The share of a core that the audio takes."""
     dropouts: int

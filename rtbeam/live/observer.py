@@ -92,6 +92,8 @@ class Observer:
             acoustics.decibels(step.rms**2),
             acoustics.decibels(np.max([step.peak, *(each.peak for each, _ in steps)], axis=0) ** 2),
             self._pipeline.faults,
+            self._pipeline.gains_db,
+            self._pipeline.has_electrical_noise,
             self._load,
             session.dropouts + session.speaker.dropouts,
             session.is_waiting,

@@ -10,7 +10,7 @@ import numpy as np
 from rtbeam.array import MicArray
 from rtbeam.axes import Mask, Spectra
 from rtbeam.documents import is_name
-from rtbeam.errors import unknown
+from rtbeam.errors import check_type, unknown
 from rtbeam.locate import model
 from rtbeam.locate.grid import Grid
 from rtbeam.locate.learned import LearnedLocaliser
@@ -39,6 +39,7 @@ def make_localiser(
     kind: LocaliserKind, array: MicArray, framing: Framing, speed: float, *, maps: bool = True
 ) -> Localiser:
     """Without `maps`, one that finds its peaks some other way leaves its spectra empty."""
+    check_type("localiser", kind, str | Path, "a name or a file")
     if kind in CLASSICAL:
         return CLASSICAL[str(kind)](array, framing, speed)
     if kind == DEFAULT_LOCALISER:

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from rtbeam.errors import RtbeamError
+from rtbeam.errors import RtbeamError, check_type
 
 _RANGE = r"\s*(-?\d+(?:\.\d+)?)\s*(?:-|\u2013|:|\.\.)\s*(-?\d+(?:\.\d+)?)\s*"
 
@@ -23,6 +23,8 @@ class Sector:
     high: float = 90.0
 
     def __post_init__(self) -> None:
+        for angle in self.start, self.end, self.low, self.high:
+            check_type("a sector's angle", angle, int | float, "a number of degrees")
         if not (abs(self.start) <= 360 and abs(self.end) <= 360 and self.start != self.end):
             raise RtbeamError(
                 f"a sector needs two different azimuths from -360 to 360, "
@@ -58,6 +60,7 @@ Sectors: TypeAlias = str | Sector | Iterable[str | Sector | Sequence[float]]
 
 
 def as_sectors(sectors: Sectors) -> tuple[Sector, ...]:
+    check_type("ignore", sectors, Iterable | Sector, "sectors, like [(80, 120)]")
     return tuple(map(_as_sector, [sectors] if isinstance(sectors, str | Sector) else sectors))
 
 
@@ -66,6 +69,6 @@ def _as_sector(sector: str | Sector | Sequence[float]) -> Sector:
         return sector
     if isinstance(sector, str):
         return Sector.parse(sector)
-    if np.shape(sector) not in [(2,), (4,)]:
+    if np.array(sector, object).shape not in [(2,), (4,)]:
         raise RtbeamError(f"a sector is two azimuths, like [(80, 120)] in a list; got {sector}")
     return Sector(*sector)

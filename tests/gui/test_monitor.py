@@ -4,10 +4,13 @@ import json
 
 import numpy as np
 import pytest
+import soundfile
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QLabel
 
 from designs import spec
 from driving import LEFT, SHIFT, answer, choose, looks, on_dial, save, tracks
+from physics import hiss, plane_wave
 from rtbeam import array
 from rtbeam.live.setup import Setup
 from rtbeam.steering import Lock
@@ -91,3 +94,23 @@ def test_a_single_look_design_says_so(window, until, qtbot, tmp_path):
     assert not window.monitor.follow.isChecked()
     choose(window.monitor.beam, "fixed")
     until(lambda: not looks(window, 100) and window.monitor.follow.isChecked())
+
+
+@pytest.mark.parametrize(
+    ("gains", "common", "words"),
+    [
+        ([1, 1, 1, 1], 0, "no fault found"),
+        ([0, 0, 0, 0], 0, "needs sound to check"),
+        ([1, 1, 2.82, 1], 0, "channel 3 is 9 dB louder"),
+        ([0, 0, 0, 0], 0.1, "all channels carry the same electrical noise"),
+    ],
+)
+def test_the_meters_say_only_what_they_know(window, until, tmp_path, gains, common, words):
+    audio = plane_wave(array.load("ring4"), hiss(4), 16000, 45) / 2 * gains
+    audio += common * hiss(4)[:, None] + np.random.default_rng(1).normal(0, 1e-3, audio.shape)
+    soundfile.write(path := tmp_path / "a.wav", audio, 16000, "FLOAT")
+    window.player.open(Setup("file", str(path), "ring4", loop=True))
+    title, seen = window.monitor.meters.findChild(QLabel), set()
+    until(lambda: seen.add(title.text()) or words in title.text())
+    until(lambda: seen.add(title.text()) or window.player.snapshot.time > 2)
+    assert ("Microphones: no fault found" in seen) == (words == "no fault found")

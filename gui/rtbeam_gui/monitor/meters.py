@@ -6,6 +6,7 @@ from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QPainter
 
 from rtbeam.array import MicArray
+from rtbeam.frontend import electrical
 from rtbeam.health.monitor import Fault, name_channels
 from rtbeam.live.news import Snapshot
 from rtbeam_gui import theme
@@ -14,6 +15,7 @@ from rtbeam_gui.panel import Plot
 FLOOR_DB, CLIPPING_DB = -80.0, -0.1
 FALL_DB = 0.5  # of the peak mark, per snapshot
 CLIP_SECONDS = 1.5  # for which a clip stays in view
+UNEVEN_DB = 5.0  # a near talker can make less of a difference between good microphones
 
 
 class Meters(Plot):
@@ -51,11 +53,21 @@ class Meters(Plot):
         bars.peaks = np.maximum(bars.peaks - FALL_DB, snapshot.peak).clip(FLOOR_DB, 0)
         bars.bad = [channel in faults for channel in channels]
         bars.update()
-        findings = [
-            f"{name_channels(sorted(c for c in faults if faults[c] is fault))} {fault}"
-            for fault in dict.fromkeys(faults.values())
-        ]
-        self.annotate("; ".join(findings) or "no fault found")
+        self.annotate(describe(faults, snapshot))
+
+
+def describe(faults: dict[int, Fault], snapshot: Snapshot) -> str:
+    findings = [
+        f"{name_channels(sorted(c for c in faults if faults[c] is fault))} {fault}"
+        for fault in dict.fromkeys(faults.values())
+    ]
+    findings += [
+        f"channel {channel} is {abs(gain):.0f} dB {'louder' if gain > 0 else 'quieter'}"
+        for channel, gain in (snapshot.gains or {}).items()
+        if abs(gain) >= UNEVEN_DB
+    ]
+    findings += [electrical.FINDING] * snapshot.has_electrical_noise
+    return "; ".join(findings) or ("no fault found" if snapshot.gains else "needs sound to check")
 
 
 class _Bars(pg.GraphicsObject):  # type: ignore[misc]

@@ -13,7 +13,7 @@ from rtbeam.packs import TINY
 from rtbeam.stft import HOPS_PER_FRAME
 
 FIRST_BIN, BINS = 4, 64  # 125 Hz to 2 kHz, where microphones side by side hear the same level
-KEPT, RENEW_FRAMES, MOST_GAIN = 0.999, 10, 8.0  # over 8 s, and by up to 18 dB
+KEPT, RENEW_FRAMES, MOST_GAIN = 0.999, 10, 20.0  # over 8 s, and by up to 26 dB
 EVEN_DB, EARLY_DB = 1.0, 8.0  # a smaller difference may be chance; more so in the first frames
 
 

@@ -18,7 +18,7 @@ from rtbeam.packs import TINY, as_floats, empty, evens, norm, odds, zeros
 from rtbeam.simd import WIDTH, Packs, complexes, conj, every, imag, join, real, reals, total
 from rtbeam.stft import HOPS_PER_FRAME
 
-GAIN_FRAMES, MOST_GAIN = 500, 5.0  # the microphones' gains are evened out over 4 s, by up to 14 dB
+GAIN_FRAMES, MOST_GAIN = 500, 20.0  # the gains are evened out over 4 s, by up to 26 dB
 MOST_BINS = 4  # in a band
 
 
@@ -115,7 +115,10 @@ def _even_out(plain: Packs, heard: Packs, age: int, power: Packs, shares: Real) 
             for n in range(MOST_BINS):
                 band += norm(plain[pack, mic, n])
             share += band * (heard[pack] / max(power[pack], TINY))
-        change = total(mics * share - even) / BANDS / min(max(age, 0) + 20, GAIN_FRAMES)
+        error, ratio = total(mics * share - even), total(mics * share) / (total(even) + TINY)
+        if MOST_GAIN**-3 < ratio < 0.5:  # by this error alone, a deep shadow would take 15 s
+            error += total(even) * np.log(2 * ratio)
+        change = error / BANDS / min(max(age, 0) + 20, GAIN_FRAMES)
         shares[mic] = min(max(shares[mic] * (1 + change), MOST_GAIN**-2), MOST_GAIN**2)
 
 

@@ -1,0 +1,1 @@
+"""The stages between the input and the localiser and the beams."""

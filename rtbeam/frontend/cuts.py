@@ -1,0 +1,79 @@
+"""Keeping cuts from the localiser.
+
+Where an edit, a mute or a dropout cuts the sound off or on, all channels jump at the same sample.
+That click is in phase everywhere, like a wave that arrives along the array's axis.
+"""
+
+import numpy as np
+
+from rtbeam.axes import Audio, Indices, Spectra
+from rtbeam.jit import kernel
+from rtbeam.stft import HOPS_PER_FRAME, Framing
+
+SILENT_SECONDS = 0.0005  # in which no channel changes
+LOUDEST_SILENCE = 0.1  # an offset may be this large; a flat stretch above it is clipping
+LEAST_JUMP = 1e-5  # a third of the last bit of 16
+
+
+class Cuts:
+    """Finds the edges of digital silence in the samples, and mutes the frames that hold one."""
+
+    def __init__(self, framing: Framing, channels: int) -> None:
+        self._hop, self._least_run = framing.hop, round(SILENT_SECONDS * framing.rate)
+        self._last = np.zeros(channels, np.float32)
+        self._state = np.array([self._least_run, 0])  # the input begins after silence
+        self._samples = 0
+        self._muted: list[range] = []
+        self.find(np.zeros((0, channels), np.float32))  # compiles now, before any audio waits
+
+    def find(self, audio: Audio) -> None:
+        """Take the next C-contiguous (sample, channel)."""
+        for edge in _edges(audio, self._last, self._state, self._least_run).tolist():
+            self.add(self._samples + edge, self._samples + edge)
+        self._samples += len(audio)
+
+    def add(self, first: int, last: int) -> None:
+        """Mute every frame that holds a sample from `first` to `last`."""
+        self._muted.append(range(first // self._hop, last // self._hop + HOPS_PER_FRAME))
+
+    def mute(self, steps: Spectra, first: int) -> Spectra:
+        """Return spectra (step, frame, mic, bin), which begin at frame `first`, without cuts."""
+        if not self._muted:
+            return steps
+        frames = steps.reshape(-1, *steps.shape[2:]).copy()
+        for span in self._muted:
+            frames[max(0, span.start - first) : max(0, span.stop - first)] = 0
+        self._muted = [span for span in self._muted if span.stop > first + len(frames)]
+        return frames.reshape(steps.shape)
+
+
+@kernel
+def _edges(audio: Audio, last: Audio, state: Indices, least_run: int) -> Indices:
+    """Return for each cut a sample in the silence beside it, the earliest at which it is known.
+
+    `state` holds how long nothing has changed, and whether most channels jumped before that. A
+    real sound that starts or ends in silence does so at another sample in each channel.
+    """
+    edges, count = np.empty(2 * (len(audio) // least_run + 1), np.int64), 0
+    run, jumped = state
+    for n in range(len(audio)):
+        before, jumps, is_silent = audio[n - 1] if n else last, 0, True
+        for channel in range(len(last)):
+            value = audio[n, channel]
+            jumps += abs(value - before[channel]) > LEAST_JUMP
+            is_silent &= value == before[channel] and abs(value) < LOUDEST_SILENCE
+            if 2 * jumps > len(last):
+                break
+        if is_silent:
+            run += 1
+            if run == least_run and jumped:
+                edges[count], count = n, count + 1
+        else:
+            jumped = 2 * jumps > len(last)
+            if run >= least_run and jumped:
+                edges[count], count = n - 1, count + 1
+            run = 0
+    state[0], state[1] = run, jumped
+    if len(audio):
+        last[:] = audio[-1]
+    return edges[:count]

@@ -1,0 +1,95 @@
+"""Keeping electrical noise from the localiser.
+
+Noise that is the same on all channels looks like a source on the array's axis: overhead, for a
+level ring. It is given another phase in each channel, which makes it like the microphones' own.
+"""
+
+import logging
+
+import numpy as np
+
+from rtbeam import acoustics
+from rtbeam.array import MicArray
+from rtbeam.axes import Complex, Indices, Mask, Real, Spectra
+from rtbeam.frontend.noise_floor import BAND_BINS, FIRST_BIN, MOST_BANDS, NoiseFloor, common_noise
+from rtbeam.jit import kernel
+from rtbeam.packs import TINY
+from rtbeam.stft import HOPS_PER_FRAME, Framing
+
+log = logging.getLogger(__name__)
+
+FINDING = "all channels carry the same electrical noise"
+MOST_MICS = 8  # that are measured
+CERTAIN_STEPS = 25
+MASKED = 5.0  # times the noise's mean power, which it exceeds in under 1% of its bins
+LOUDEST_AHEAD = 1e-3  # -30 dB of full scale
+_PHASES = np.exp(2j * np.pi * np.random.default_rng(0).random(4093)).astype(np.complex64)
+
+
+class ElectricalNoise:
+    def __init__(self, array: MicArray, framing: Framing, speed: float) -> None:
+        self._array, self._framing, self._speed = array, framing, speed
+        self.use(np.ones(len(array), bool))
+        # Without a room, nothing else tells the two apart. A line or an upright plane has its axis
+        # straight ahead, which is where a loud source is to be expected.
+        looks_ahead = array.facing is not None and abs(array.facing[2]) < 0.5
+        full_scale = framing.frame / 2 * float(np.sum(framing.analysis_window**2))
+        self._loudest = LOUDEST_AHEAD * full_scale if looks_ahead else np.inf
+        self._certainty, self._is_told = 0, False
+        self.is_certain = False
+        """Whether there has been such noise for a second. It is masked from its first step on."""
+        # Both compile now, before any audio waits. Silence leaves the floor as it is.
+        shape = 1, HOPS_PER_FRAME + 1, len(array), len(framing.frequencies)
+        silence = self.mask(np.zeros(shape, np.complex64), 0)
+        _decorrelate(silence[0], self._working, self._diffuse_ratio.ravel(), _PHASES, 0)
+
+    def use(self, working: Mask) -> None:
+        """Begin again with these microphones."""
+        self._working, hertz = np.flatnonzero(working), self._framing.frequencies[FIRST_BIN:]
+        self._mics = self._array.far_apart(MOST_MICS, self._working)
+        bands = min(MOST_BANDS, len(hertz) // BAND_BINS)
+        coherence = acoustics.diffuse_coherence(
+            self._array.centred[self._mics], hertz[: bands * BAND_BINS], speed=self._speed
+        )
+        mean = coherence.mean(axis=(1, 2)).clip(1 / len(self._mics), 1 - 1e-6)
+        self._diffuse_ratio = (mean / (1 - mean)).astype(np.float32).reshape(bands, -1)
+        self._floor = tuple(NoiseFloor.empty(len(self._mics), bands))  # faster for Numba to take
+
+    def mask(self, steps: Spectra, first: int) -> Spectra:
+        """Return spectra (step, frame, mic, bin), which begin at frame `first`, without it."""
+        noise, findings = common_noise(steps, self._mics, self._diffuse_ratio, self._floor)
+        masked = steps
+        for step, finding in enumerate(findings.tolist()):
+            frame = first + step * steps.shape[1]
+            if is_noise := finding > 0 and noise[step].sum() < self._loudest:
+                masked = steps.copy() if masked is steps else masked
+                _decorrelate(masked[step], self._working, noise[step].ravel(), _PHASES, frame)
+            if is_noise or self._certainty:
+                self._weigh(finding - 1 if is_noise else -1, frame)
+        return masked
+
+    def _weigh(self, evidence: int, frame: int) -> None:
+        self._certainty = min(self._certainty + evidence, CERTAIN_STEPS)
+        self.is_certain = self._certainty >= (1 if self.is_certain else CERTAIN_STEPS)
+        if self.is_certain and not self._is_told:
+            self._is_told = True
+            log.warning(
+                "at %.1f s, %s, which is not taken for a source; check the power supply and "
+                "the grounding",
+                frame * self._framing.hop / self._framing.rate,
+                FINDING,
+            )
+
+
+@kernel
+def _decorrelate(frames: Spectra, mics: Indices, noise: Real, phases: Complex, first: int) -> None:
+    """Turn a share, min(1, MASKED noise / |c|^2), of the channels' mean c by a phase for each."""
+    for frame in range(len(frames)):
+        for b in range(len(noise)):
+            values, common = frames[frame, :, FIRST_BIN + b], np.complex64(0)
+            for mic in mics:
+                common += values[mic] / len(mics)
+            share = min(1.0, MASKED * noise[b] / (common.real**2 + common.imag**2 + TINY))
+            at = ((first + frame) * len(noise) + b) * len(values)
+            for mic in mics:
+                values[mic] += share * common * (phases[(at + mic) % len(phases)] - 1)

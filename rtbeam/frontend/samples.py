@@ -1,0 +1,52 @@
+"""Taking a caller's audio in as floats, with full scale at 1."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rtbeam.array.geometry import MAX_MICROPHONES, MicArray
+from rtbeam.axes import Audio
+from rtbeam.errors import RtbeamError
+
+MAX_SAMPLE = 1e12  # the power of anything larger overflows float32
+
+
+def as_audio(block: ArrayLike) -> Audio:
+    """Return (sample, channel). An integer type's whole range becomes -1 to 1."""
+    try:
+        audio = np.asarray(block)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise RtbeamError(f"audio must be an array of (sample, channel): {error}") from None
+    if audio.ndim != 2:
+        raise RtbeamError(f"audio must be (sample, channel), not of shape {audio.shape}")
+    if audio.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            return audio.astype(np.float32, copy=False)
+    if audio.dtype.kind not in "iu":
+        raise RtbeamError(f"audio must hold floats or integers, not {audio.dtype}")
+    # No converter gives 64 bits: that is what NumPy makes of Python's own integers.
+    if audio.dtype.itemsize > 4 or isinstance(block, list | tuple):
+        raise RtbeamError(
+            "the full scale of these integers is unknown; give an array of their own type, such as "
+            "numpy.int16, or floats from -1 to 1"
+        )
+    half = 2.0 ** (8 * audio.dtype.itemsize - 1)
+    scaled: Audio = (audio / half - (audio.dtype.kind == "u")).astype(np.float32)
+    return scaled
+
+
+def check_not_transposed(audio: Audio, array: MicArray) -> None:
+    """Refuse (channel, sample), in which an array that picks its channels would find them too."""
+    rows, columns = audio.shape
+    widest = max(MAX_MICROPHONES, array.stream_channels or 0, *array.channel_numbers)
+    if len(array) <= rows <= widest < columns:
+        raise RtbeamError(
+            f"audio of shape {audio.shape} seems to be (channel, sample); "
+            "transpose it to (sample, channel)"
+        )
+
+
+def zero_invalid(audio: Audio) -> Audio:
+    """Return the audio with zeros for NaN, infinities and values over MAX_SAMPLE."""
+    if abs(audio).max(initial=0) < MAX_SAMPLE:
+        return audio
+    return np.where(abs(audio) < MAX_SAMPLE, audio, np.float32(0))

@@ -1,0 +1,185 @@
+"""Whether each microphone hears what the others hear, and how loudly.
+
+A working microphone is coherent with its neighbours, whatever its gain. One that only hisses or
+hums is not. The measure is the phase-locking value of each pair in each bin, |E z|^2 with z the
+unit phasor of x_a x_b*, less its bias (the pairwise phase consistency of Vinck et al., NeuroImage
+51, 2010), averaged over each of five bands. The band in which a microphone does best counts.
+"""
+
+from collections import deque
+
+import numpy as np
+from numpy import float32
+from scipy import fft
+
+from rtbeam.array import MicArray
+from rtbeam.axes import Audio, Complex, Indices, Mask, Real
+from rtbeam.jit import inlined, kernel
+from rtbeam.packs import TINY
+from rtbeam.stft import Framing
+
+BAND_EDGES_HZ = np.array([100, 400, 800, 1600, 3200, 6400])
+FRAMES, KEPT = 6, 0.5  # taken from each window, and the share of the past that a window keeps
+NEIGHBOURS = 7
+LEAST_COHERENCE = 0.35  # that half of the microphones must reach, for a band to show anything
+FARTHER = 1.5  # than the usual one's, a microphone's nearest neighbour is too far to compare
+# A microphone's coherence as a share of the usual one's, and for how many windows in a row.
+HEARING, DEAF, DEAF_WINDOWS = 0.3, 0.15, 2
+# One that is 6 dB quieter than the rest may be shadowed, and hear only the louder sounds.
+SHADOWED, SHADOWED_DEAF, SHADOWED_WINDOWS, SHADOW_KEPT = 0.25, 0.05, 4, 0.98
+SWING_WINDOWS, STEADY_SWING, WIDE_SWING = 8, 2.0, 30.0  # of the power: 3 dB and 15 dB
+GAIN_KEPT = 0.8
+UNKNOWN = -1.0
+
+
+class Hearing:
+    def __init__(self, array: MicArray, rate: int, speed: float) -> None:
+        framing, mics = Framing.at(rate), len(array)
+        self._window = np.hanning(framing.frame).astype(float32)
+        edges = BAND_EDGES_HZ[rate / 2 > BAND_EDGES_HZ]
+        self._edges = np.searchsorted(framing.frequencies, edges)
+        self._pairs = array.neighbours(NEIGHBOURS)
+        self._lengths = array.distances[*self._pairs]
+        self._reach = speed / 4 / edges[1:]  # within which any sound is coherent, by band
+        # Two standard deviations of a band's value by chance, in one window.
+        self._chance = 2 * np.sqrt(1.5 / np.diff(self._edges) / (FRAMES * (FRAMES - 1)))
+        self._sums = np.zeros((self._pairs.shape[1], len(edges) - 1))
+        self._weights = np.zeros(2)  # the sum of the windows' weights, and of their squares
+        self._doubts, self._last_heard = np.zeros(mics, int), np.zeros(mics)
+        self._powers: deque[Real] = deque(maxlen=SWING_WINDOWS)
+        self._levels = np.zeros((2, mics))  # sums of the power over the usual, and of weights
+        self.deaf: Mask = np.zeros(mics, bool)
+        """They stay so until they are seen to hear."""
+        self.hearing: Mask = np.zeros(mics, bool)
+        """Those that the last window showed to hear."""
+        self._shares(np.zeros((mics, framing.frame), float32), ~self.deaf)  # compiles now
+        self._sums[:] = self._weights[:] = 0
+
+    @property
+    def gains_db(self) -> Real:
+        """(mic,): how much louder each has lately been than the median one, the lower of two."""
+        levels: Real = 10 * np.log10(np.divide(*(self._levels + TINY)))
+        return levels - float(np.sort(levels)[(len(levels) - 1) // 2])
+
+    def add(self, window: Audio, power: Real, sound: Mask) -> None:
+        """Take (mic, sample), their powers, and which are `sound`: free of other faults."""
+        witnesses = sound & ~self.deaf
+        if not witnesses.any():
+            return
+        shares = self._shares(window, witnesses)
+        usual = np.sort(power[witnesses])[witnesses.sum() // 2]
+        shadowed, unknown = power < SHADOWED * usual, shares == UNKNOWN
+        steady, lively = self._swings(power)
+        self.hearing = sound & ((shares > HEARING) | (unknown & lively))
+        self._last_heard = np.where(self.hearing, usual, SHADOW_KEPT * self._last_heard)
+        is_incoherent = np.where(
+            shadowed, (shares < SHADOWED_DEAF) & (usual > self._last_heard), shares < DEAF
+        )
+        self._doubts += 1
+        self._doubts *= sound & np.where(unknown, steady, is_incoherent)
+        self.deaf |= self._doubts >= np.where(shadowed, SHADOWED_WINDOWS, DEAF_WINDOWS)
+        self.deaf &= ~self.hearing
+        self._levels *= GAIN_KEPT
+        self._levels += self.hearing * np.array([power / (usual + TINY), np.ones(len(power))])
+
+    def _swings(self, power: Real) -> tuple[Mask, Mask]:
+        """Return whose level stays as half of the others' rise and fall, and whose follows them.
+
+        This tells where coherence cannot: in a pair, and between microphones that are far apart.
+        """
+        self._powers.append(power)
+        powers = np.array(self._powers) + TINY
+        swings = powers.max(axis=0) / powers.min(axis=0)
+        is_lively = len(powers) > 2 and np.sort(swings)[len(swings) // 2] > WIDE_SWING
+        return is_lively & (swings < STEADY_SWING), is_lively & (swings > WIDE_SWING / 3)
+
+    def _shares(self, window: Audio, witnesses: Mask) -> Real:
+        """Return each one's coherence as a share of the usual, or UNKNOWN if no band shows it."""
+        spectra = fft.rfft(_frames(window, self._window))
+        self._sums = KEPT * self._sums + _coherence(spectra, self._pairs, self._edges)
+        total, squares = self._weights = self._weights * (KEPT, KEPT**2) + 1
+        coherence = (self._sums - self._chance * squares**0.5) / total
+        return _compare(coherence, self._pairs, self._lengths, self._reach, witnesses)
+
+
+@kernel
+def _frames(window: Audio, taper: Audio) -> Audio:
+    """Return (frame, mic, sample), spread over the window and without their offsets."""
+    frames = np.empty((FRAMES, len(window), len(taper)), float32)
+    for frame in range(FRAMES):
+        start = frame * (window.shape[1] - len(taper)) // (FRAMES - 1)
+        for mic in range(len(window)):
+            samples = window[mic, start : start + len(taper)]
+            mean = float32(0)
+            for n in range(len(taper)):
+                mean += samples[n] - samples[0]
+            mean = samples[0] + mean / float32(len(taper))
+            for n in range(len(taper)):
+                frames[frame, mic, n] = taper[n] * (samples[n] - mean)
+    return frames
+
+
+@kernel
+def _coherence(spectra: Complex, pairs: Indices, edges: Indices) -> Real:
+    """Return (pair, band), of spectra (frame, mic, bin)."""
+    frames, mics, bins = len(spectra), spectra.shape[1], edges[-1]
+    phasors = np.empty((2, frames, mics, bins), float32)
+    cosines, sines = phasors[0], phasors[1]
+    for frame in range(frames):
+        for mic in range(mics):
+            values, c, s = spectra[frame, mic], cosines[frame, mic], sines[frame, mic]
+            for b in range(bins):
+                size = np.sqrt(values[b].real ** 2 + values[b].imag ** 2 + float32(TINY))
+                c[b], s[b] = values[b].real / size, values[b].imag / size
+    coherence, sums = np.empty((pairs.shape[1], len(edges) - 1)), np.empty((2, bins), float32)
+    real, imaginary = sums[0], sums[1]
+    for pair in range(pairs.shape[1]):
+        sums[:] = 0
+        for frame in range(frames):
+            c, s = cosines[frame, pairs[0, pair]], sines[frame, pairs[0, pair]]
+            other_c, other_s = cosines[frame, pairs[1, pair]], sines[frame, pairs[1, pair]]
+            for b in range(bins):
+                real[b] += c[b] * other_c[b] + s[b] * other_s[b]
+                imaginary[b] += s[b] * other_c[b] - c[b] * other_s[b]
+        for band in range(len(edges) - 1):
+            total = float32(0)
+            for b in range(np.uint64(edges[band]), np.uint64(edges[band + 1])):
+                total += real[b] ** 2 + imaginary[b] ** 2
+            mean = total / (edges[band + 1] - edges[band])
+            coherence[pair, band] = (mean - frames) / (frames * (frames - 1))
+    return coherence
+
+
+@kernel
+def _compare(coherence: Real, pairs: Indices, lengths: Real, reach: Real, witnesses: Mask) -> Real:
+    """Return each microphone's coherence with the witnesses, as a share of theirs."""
+    mics, bands = len(witnesses), len(reach)
+    best, nearest = np.zeros((bands, mics)), np.full(mics, 1e9)
+    for pair in range(len(lengths)):
+        for side in range(2):
+            mic, other = pairs[side, pair], pairs[1 - side, pair]
+            if witnesses[other]:
+                nearest[mic] = min(nearest[mic], lengths[pair])
+                for band in range(bands):
+                    best[band, mic] = max(best[band, mic], coherence[pair, band])
+    shares, usual_distance = np.full(mics, UNKNOWN), _median(nearest, witnesses)
+    for band in range(bands):
+        usual = _median(best[band], witnesses)
+        for mic in range(mics):
+            is_near = nearest[mic] <= max(FARTHER * usual_distance, reach[band])
+            if usual > LEAST_COHERENCE and is_near:
+                shares[mic] = max(shares[mic], best[band, mic] / usual)
+    return shares
+
+
+@inlined
+def _median(values: Real, chosen: Mask) -> float:
+    """Return the higher of two. A sort would take seconds to compile."""
+    for candidate in range(len(values)):
+        balance = 0
+        for other in range(len(values)):
+            is_above = (values[other], other) > (values[candidate], candidate)
+            balance += chosen[other] * (other != candidate) * (1 if is_above else -1)
+        if chosen[candidate] and -1 <= balance <= 0:
+            return float(values[candidate])
+    return 0.0

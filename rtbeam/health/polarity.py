@@ -1,0 +1,49 @@
+"""Finding the microphones whose polarity is inverted."""
+
+import numpy as np
+from scipy import fft
+
+from rtbeam.array import MicArray
+from rtbeam.axes import Audio, Mask, Real
+
+SECONDS, NEIGHBOURS = 0.064, 4  # that are looked at
+
+
+class Polarity:
+    """Where a wavelength is six times their distance, two microphones hear any sound in phase."""
+
+    def __init__(self, array: MicArray, rate: int, speed: float) -> None:
+        self._size = fft.prev_fast_len(round(SECONDS * rate))
+        hertz = fft.rfftfreq(self._size, 1 / rate)
+        self._bins = np.flatnonzero((hertz > 70) & (hertz < 1000))
+        self._pairs = array.neighbours(NEIGHBOURS)
+        self._usable = np.outer(array.distances[*self._pairs], hertz[self._bins]) < speed / 6
+        self._taper = (np.blackman(self._size) * np.sign(array.factors)[:, None]).astype(np.float32)
+        self._sums = np.zeros((2, self._pairs.shape[1]))  # of the cosines, and their count
+        self.inverted: list[int] = []
+
+    def add(self, window: Audio, sound: Mask) -> None:
+        """Take (mic, sample), and which are `sound`: free of other faults."""
+        recent = window[:, -self._size :]
+        recent = (recent - recent.mean(axis=1, keepdims=True)) * self._taper
+        recent[~sound] = 0
+        spectra = fft.rfft(recent)
+        sizes = abs(spectra)
+        # What leaks from a loud tone has that tone's phases.
+        low = np.where(
+            sizes[:, self._bins] > 0.003 * sizes.max(), np.sign(spectra[:, self._bins]), 0
+        )
+        cross = low[self._pairs[0]] * low[self._pairs[1]].conj() * self._usable
+        self._sums = 0.6 * self._sums + [cross.real.sum(axis=1), (cross != 0).sum(axis=1)]
+        agreement = self._sums[0] / (self._sums[1] + 6)
+        # It takes clear sound to change the finding either way.
+        if agreement.min() < -0.55 or (self.inverted and agreement.min() > 0.3):
+            self.inverted = self._minority(agreement)
+
+    def _minority(self, agreement: Real) -> list[int]:
+        matrix = np.zeros((len(self._taper),) * 2)
+        matrix[*self._pairs] = agreement
+        shape = np.linalg.eigh(matrix + matrix.T)[1][:, -1].round(9)
+        against, along = np.flatnonzero(shape < 0).tolist(), np.flatnonzero(shape > 0).tolist()
+        fewer: list[int] = min(against, along, key=lambda mics: (len(mics), 0 in mics))
+        return fewer

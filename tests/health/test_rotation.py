@@ -1,0 +1,79 @@
+"""The ReSpeaker HATs' eight slots can begin anywhere."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from physics import hiss, turn
+from rtbeam import array
+from running import heard, process, render, voice
+
+RING = array.load("respeaker-6-ring")
+LINE = replace(array.load("line4"), channels=(1, 2, 3, 4), stream_channels=8)
+SPARE = {
+    "zeros": lambda: 0,
+    "their own noise": lambda: np.random.default_rng(3).normal(0, 1e-5, (32000, 2)),
+    "playback": lambda: voice(3, 2)[:, None] / 2,
+}
+
+
+@cache
+def talk(name):
+    keys = {"room": {"size": [6, 5, 3]}, "noise": {"diffuse_db": -50, "sensor_db": -70}}
+    return render(name, seconds=2, source=[{"sound": "talker-1", "azimuth": 70}], **keys)
+
+
+def stream(mics, shift, spare="zeros"):
+    audio = np.pad(talk(mics.name)[:, : len(mics)], ((0, 0), (0, 8 - len(mics))))
+    audio[:, 6:] = SPARE[spare]()
+    return np.roll(audio, shift, axis=1)
+
+
+@pytest.mark.parametrize("spare", SPARE)
+@pytest.mark.parametrize(("mics", "shift"), [*((RING, n) for n in range(8)), (LINE, 2), (LINE, 6)])
+def test_any_rotation_is_undone_and_named(mics, shift, spare, caplog):
+    steps = process(mics, stream(mics, shift, spare), beam=None)[1]
+    assert [turn(azimuth, 70) < 5 for azimuth in heard(steps, 1)] == [True]
+    said = [f"channel 1 came as {shift + 1}" in message for message in caplog.messages]
+    assert said == [True] * bool(shift)
+
+
+@pytest.mark.parametrize("gap", [0, 3000])
+def test_a_new_rotation_is_followed(gap):
+    audio = np.vstack([stream(RING, 2), np.zeros((gap, 8)), stream(RING, 0), stream(RING, 0)])
+    steps = process(RING, audio, beam=None)[1]
+    assert [turn(azimuth, 70) < 5 for azimuth in heard(steps, 1 if gap else 25)] == [True]
+
+
+@pytest.mark.parametrize("dead", [[0], [5], [0, 1], [4, 5]])
+def test_dead_microphones_are_no_rotation(dead, caplog):
+    audio = stream(RING, 0)
+    audio[:, dead] = 0
+    process(RING, audio, beam=None)
+    assert "dead" in caplog.text
+    assert "rotated" not in caplog.text
+
+
+def test_a_dead_microphone_hides_no_rotation(caplog):
+    audio = stream(RING, 4)
+    audio[:, 4] = 0
+    assert heard(process(RING, audio)[1]) == [pytest.approx(70, abs=5)]
+    assert "channel 1 is dead" in caplog.text
+
+
+def test_another_arrays_spare_channels_may_hold_anything(caplog):
+    audio = stream(RING, 0)
+    audio[:, 6:] = audio[:, :2] + hiss(2)[:, None] / 100
+    assert heard(process(RING, audio)[1]) == [pytest.approx(70, abs=5)]
+    assert caplog.messages == []
+
+
+@given(st.lists(st.integers(0, 16000), max_size=30))
+def test_the_output_does_not_depend_on_block_size(cuts):
+    audio = np.vstack([stream(RING, 2)[:8000], stream(RING, 5)[8000:16000]])
+    beams = (process(RING, audio, cuts=each)[0] for each in ([], sorted(cuts)))
+    np.testing.assert_allclose(*beams, atol=1e-5)
