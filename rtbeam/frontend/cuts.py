@@ -55,15 +55,15 @@ def _edges(audio: Audio, last: Audio, state: Indices, least_run: int) -> Indices
     real sound that starts or ends in silence does so at another sample in each channel.
     """
     edges, count = np.empty(2 * (len(audio) // least_run + 1), np.int64), 0
-    run, jumped = state
+    run, jumped, first = state[0], state[1], audio[:, 0]
     for n in range(len(audio)):
+        if 0 < n < len(audio) - 1 and not run and first[n - 1] != first[n] != first[n + 1]:
+            continue  # the usual case: no silence on either side
         before, jumps, is_silent = audio[n - 1] if n else last, 0, True
         for channel in range(len(last)):
             value = audio[n, channel]
             jumps += abs(value - before[channel]) > LEAST_JUMP
             is_silent &= value == before[channel] and abs(value) < LOUDEST_SILENCE
-            if 2 * jumps > len(last):
-                break
         if is_silent:
             run += 1
             if run == least_run and jumped:

@@ -19,8 +19,7 @@ def as_audio(block: ArrayLike) -> Audio:
     if audio.ndim != 2:
         raise RtbeamError(f"audio must be (sample, channel), not of shape {audio.shape}")
     if audio.dtype.kind == "f":
-        with np.errstate(over="ignore"):
-            return audio.astype(np.float32, copy=False)
+        return audio.astype(np.float32, copy=False)
     if audio.dtype.kind not in "iu":
         raise RtbeamError(f"audio must hold floats or integers, not {audio.dtype}")
     # No converter gives 64 bits: that is what NumPy makes of Python's own integers.

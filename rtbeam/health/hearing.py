@@ -24,7 +24,7 @@ NEIGHBOURS = 7
 LEAST_COHERENCE = 0.35  # that half of the microphones must reach, for a band to show anything
 FARTHER = 1.5  # than the usual one's, a microphone's nearest neighbour is too far to compare
 # A microphone's coherence as a share of the usual one's, and for how many windows in a row.
-HEARING, DEAF, DEAF_WINDOWS = 0.3, 0.15, 2
+DOUBT, HEARING, DEAF, DEAF_WINDOWS = 0.6, 0.3, 0.15, 2
 # One that is 6 dB quieter than the rest may be shadowed, and hear only the louder sounds.
 SHADOWED, SHADOWED_DEAF, SHADOWED_WINDOWS, SHADOW_KEPT = 0.25, 0.05, 4, 0.98
 SWING_WINDOWS, STEADY_SWING, WIDE_SWING = 8, 2.0, 30.0  # of the power: 3 dB and 15 dB
@@ -46,7 +46,10 @@ class Hearing:
         self._sums = np.zeros((self._pairs.shape[1], len(edges) - 1))
         self._weights = np.zeros(2)  # the sum of the windows' weights, and of their squares
         self._doubts, self._last_heard = np.zeros(mics, int), np.zeros(mics)
-        self._powers: deque[Real] = deque(maxlen=SWING_WINDOWS)
+        self.powers: deque[Real] = deque(maxlen=SWING_WINDOWS)
+        """(mic,) of every window, also of those that are not added."""
+        self.is_doubtful = False
+        """Whether any is deaf, or may be turning so."""
         self._levels = np.zeros((2, mics))  # sums of the power over the usual, and of weights
         self.deaf: Mask = np.zeros(mics, bool)
         """They stay so until they are seen to hear."""
@@ -61,15 +64,15 @@ class Hearing:
         levels: Real = 10 * np.log10(np.divide(*(self._levels + TINY)))
         return levels - float(np.sort(levels)[(len(levels) - 1) // 2])
 
-    def add(self, window: Audio, power: Real, sound: Mask) -> None:
-        """Take (mic, sample), their powers, and which are `sound`: free of other faults."""
-        witnesses = sound & ~self.deaf
+    def add(self, window: Audio, sound: Mask) -> None:
+        """Take (mic, sample), and which are `sound`: free of other faults."""
+        power, witnesses = self.powers[-1], sound & ~self.deaf
         if not witnesses.any():
             return
         shares = self._shares(window, witnesses)
         usual = np.sort(power[witnesses])[witnesses.sum() // 2]
         shadowed, unknown = power < SHADOWED * usual, shares == UNKNOWN
-        steady, lively = self._swings(power)
+        steady, lively = self._swings()
         self.hearing = sound & ((shares > HEARING) | (unknown & lively))
         self._last_heard = np.where(self.hearing, usual, SHADOW_KEPT * self._last_heard)
         is_incoherent = np.where(
@@ -79,16 +82,17 @@ class Hearing:
         self._doubts *= sound & np.where(unknown, steady, is_incoherent)
         self.deaf |= self._doubts >= np.where(shadowed, SHADOWED_WINDOWS, DEAF_WINDOWS)
         self.deaf &= ~self.hearing
+        doubted = self.deaf | np.where(unknown, steady, shares < DOUBT)
+        self.is_doubtful = bool((sound & doubted).any())
         self._levels *= GAIN_KEPT
         self._levels += self.hearing * np.array([power / (usual + TINY), np.ones(len(power))])
 
-    def _swings(self, power: Real) -> tuple[Mask, Mask]:
+    def _swings(self) -> tuple[Mask, Mask]:
         """Return whose level stays as half of the others' rise and fall, and whose follows them.
 
         This tells where coherence cannot: in a pair, and between microphones that are far apart.
         """
-        self._powers.append(power)
-        powers = np.array(self._powers) + TINY
+        powers = np.array(self.powers) + TINY
         swings = powers.max(axis=0) / powers.min(axis=0)
         is_lively = len(powers) > 2 and np.sort(swings)[len(swings) // 2] > WIDE_SWING
         return is_lively & (swings < STEADY_SWING), is_lively & (swings > WIDE_SWING / 3)

@@ -23,7 +23,9 @@ MOST_DEAD_SHARE = 0.25  # of the second loudest's, which the usual power is at l
 CLIPPED_SHARE = 0.02  # of samples on a flat top
 CLEAN_WINDOWS = 5  # before a channel is taken back
 SILENT_WINDOWS = 15
-POLARITY_WINDOWS = 2  # it is looked at in every so many
+# Spectra take long. They are compared in the first windows, while there is a doubt, and else in
+# every so many.
+FIRST_WINDOWS, RESTING_WINDOWS = 8, 4
 # Every fault shows within 1.6 s of a sound of -60 dB or more, which then vouches for 2 s.
 QUIETEST_POWER, CHECKING_WINDOWS, CHECKED_WINDOWS = 1e-6, 8, 10
 FREE_MESSAGES, WINDOWS_A_MESSAGE = 20, 300  # a loose contact must not flood the terminal
@@ -52,7 +54,7 @@ class Monitor:
         self._windows = self._messages = 0
         self._heard, self._doubted = False, set[int]()
         self._polarity, self._hearing = Polarity(array, rate, speed), Hearing(array, rate, speed)
-        self._checks = self._checked_until = 0
+        self._sounds: tuple[int, int] | None = None  # the first and the last window that all heard
         self._gains = abs(array.factors) ** 2
         measure(np.zeros((len(array), 1), np.float32))  # compiles now, before any audio waits
 
@@ -62,13 +64,15 @@ class Monitor:
 
         None unless all that work have lately heard a sound, without which a fault may not show.
         """
-        return self._hearing.gains_db if self._windows < self._checked_until else None
+        first, last = self._sounds or (0, 0)
+        is_checked = last - first >= CHECKING_WINDOWS and self._windows - last < CHECKED_WINDOWS
+        return self._hearing.gains_db if is_checked else None
 
     def add(self, window: Audio, time: float) -> None:
         """Take the (mic, sample) that end at this time, with their bad values as they came."""
         self._windows += 1
         measures = measure(window)
-        self._heard = self._heard or bool(np.any([measures.power, measures.mean, measures.invalid]))
+        self._heard = self._heard or bool(window.any())
         if self._windows == SILENT_WINDOWS:
             self.explain_silence()
         found = self._find(window, measures)
@@ -99,30 +103,35 @@ class Monitor:
             )
 
     def _find(self, window: Audio, measures: Measures) -> dict[int, Fault]:
-        power = measures.power * self._gains
-        found = _each(measures.flat > CLIPPED_SHARE, Fault.CLIPPING)
-        found |= _each((power == 0) & (measures.mean != 0), Fault.STUCK)
-        if invalid := _each(measures.invalid > 0, Fault.INVALID):
-            found, window = found | invalid, zero_invalid(window)
+        powers, found = measures.power * self._gains, dict[int, Fault]()
+        power = powers.tolist()
+        signs = measures.mean.tolist(), measures.flat.tolist(), measures.invalid.tolist()
+        for mic, (mean, flat, invalid) in enumerate(zip(*signs, strict=True)):
+            if invalid:
+                found[mic], window = Fault.INVALID, zero_invalid(window)
+            elif mean and not power[mic]:
+                found[mic] = Fault.STUCK
+            elif flat > CLIPPED_SHARE:
+                found[mic] = Fault.CLIPPING
         alive = sorted(value for mic, value in enumerate(power) if value and mic not in found)
         if not alive:
             return found
-        found = dict.fromkeys(self._dead(power.tolist(), alive), Fault.DEAD) | found
+        found = dict.fromkeys(self._dead(power, alive), Fault.DEAD) | found
         if len(set(digests := measures.digest.tolist())) < len(power):
             others = [mic for mic in range(len(power)) if mic not in found]
             found |= dict.fromkeys(self._copies(window, others, digests), Fault.COPY)
-        sound = np.array([mic not in found for mic in range(len(power))])
-        self._hearing.add(window, power, sound)
-        if alive[len(alive) // 2] > QUIETEST_POWER and self._hearing.hearing[self.working].all():
-            self._checks += 1
-            self._checked_until = self._windows + CHECKED_WINDOWS * (
-                self._checks >= CHECKING_WINDOWS
-            )
-        for mic in np.flatnonzero(sound & self._hearing.deaf).tolist():
-            found[mic] = Fault.DEAD if self.faults.get(mic) is Fault.DEAD else Fault.DEAF
-        if self._windows % POLARITY_WINDOWS == 0:
-            self._polarity.add(window, sound & ~self._hearing.deaf)
-        return dict.fromkeys(self._polarity.inverted, Fault.INVERTED) | found
+        hearing, polarity = self._hearing, self._polarity
+        hearing.powers.append(powers)
+        is_due = self._windows < FIRST_WINDOWS or self._windows % RESTING_WINDOWS == 0
+        if is_due or hearing.is_doubtful or polarity.is_doubtful:
+            sound = np.array([mic not in found for mic in range(len(power))])
+            hearing.add(window, sound)
+            polarity.add(window, sound & ~hearing.deaf)
+            if alive[len(alive) // 2] > QUIETEST_POWER and hearing.hearing[self.working].all():
+                self._sounds = self._sounds[0] if self._sounds else self._windows, self._windows
+        for mic in hearing.deaf.nonzero()[0].tolist():
+            found.setdefault(mic, Fault.DEAD if self.faults.get(mic) is Fault.DEAD else Fault.DEAF)
+        return dict.fromkeys(polarity.inverted, Fault.INVERTED) | found
 
     def _dead(self, power: list[float], alive: list[float]) -> Iterator[int]:
         """`alive` holds the powers of those that may work, in rising order."""
@@ -192,10 +201,6 @@ class Monitor:
             ):
                 self._messages += 1
                 log.warning("at %.1f s, %s %s", time, name_channels(channels), text)
-
-
-def _each(mics: Mask, fault: Fault) -> dict[int, Fault]:
-    return dict.fromkeys(mics.nonzero()[0].tolist(), fault)
 
 
 def name_channels(channels: list[int]) -> str:

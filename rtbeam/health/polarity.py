@@ -21,6 +21,8 @@ class Polarity:
         self._taper = (np.blackman(self._size) * np.sign(array.factors)[:, None]).astype(np.float32)
         self._sums = np.zeros((2, self._pairs.shape[1]))  # of the cosines, and their count
         self.inverted: list[int] = []
+        self.is_doubtful = False
+        """Whether any is inverted, or was in the last window."""
 
     def add(self, window: Audio, sound: Mask) -> None:
         """Take (mic, sample), and which are `sound`: free of other faults."""
@@ -34,7 +36,9 @@ class Polarity:
             sizes[:, self._bins] > 0.003 * sizes.max(), np.sign(spectra[:, self._bins]), 0
         )
         cross = low[self._pairs[0]] * low[self._pairs[1]].conj() * self._usable
-        self._sums = 0.6 * self._sums + [cross.real.sum(axis=1), (cross != 0).sum(axis=1)]
+        sums = np.array([cross.real.sum(axis=1), (cross != 0).sum(axis=1)])
+        self._sums = 0.6 * self._sums + sums
+        self.is_doubtful = bool(self.inverted) or (sums[0] / (sums[1] + 6)).min() < -0.4
         agreement = self._sums[0] / (self._sums[1] + 6)
         # It takes clear sound to change the finding either way.
         if agreement.min() < -0.55 or (self.inverted and agreement.min() > 0.3):
