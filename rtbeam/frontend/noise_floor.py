@@ -28,8 +28,8 @@ STEADY_STEPS = 10
 LEAST_SHARE = 0.4  # of c, in each channel: one that is noisy by itself has an excess too
 ROUNDING = float32(1e-10)
 # The least excess in a band that counts, and in the highest band of all. The default localiser
-# begins to report a source on the axis at about 3.
-BAND_EXCESS, LEAST_EXCESS = 1.5, 2.5
+# begins to report a source on the axis at about 3. The reverberation of a real room can reach 3.5.
+BAND_EXCESS, LEAST_EXCESS, CERTAIN_EXCESS = 1.5, 2.5, 6.0
 # The magnitude-squared coherences above which it is sound. For noise in the wiring they stay under
 # 0.1 and 0.013, and a fan in a room has 0.04 or more of the second.
 MOST_DIRECT, MOST_REFLECTED = 0.15, 0.02
@@ -68,7 +68,7 @@ def common_noise(
     """Update the floor with spectra (step, frame, mic, bin). `diffuse_ratio` is G / (1 - G).
 
     Return the noise's power (step, band, bin), and for each step 0 if there is none, 1 if there
-    may be, and 2 if it is steady too.
+    may be, and 2 if it is steady and clear.
     """
     floor = NoiseFloor(*fields)
     noise = np.zeros((len(steps), len(floor.power), BAND_BINS), float32)
@@ -167,7 +167,8 @@ def _find(floor: NoiseFloor, diffuse_ratio: Real, noise: Real) -> int:
         if power < BAND_EXCESS * diffuse or least < LEAST_SHARE * power:
             continue
         if power > LEAST_EXCESS * diffuse:
-            finding = max(finding, 1 + (floor.steps[0, band] > STEADY_STEPS))
+            is_clear = power > CERTAIN_EXCESS * diffuse and floor.steps[0, band] > STEADY_STEPS
+            finding = max(finding, 1 + is_clear)
         now = lagged = float32(0)
         for mic in range(mics):
             signs = floor.signs[band, mic]
