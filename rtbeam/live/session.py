@@ -25,6 +25,10 @@ class Session:
     """Checks the setup and warms the pipeline up; the audio begins with `run`."""
 
     def __init__(self, setup: Setup) -> None:
+        if not isinstance(setup, Setup):
+            raise RtbeamError(
+                f'a Session takes a Setup, like Setup("scene", "demo"); got {setup!r}'
+            )
         self.setup = setup
         self.source, array, speed = setup.open()
         self.playback = self.source if isinstance(self.source, Playback) else None

@@ -1,0 +1,40 @@
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from rtbeam.errors import RtbeamError
+from rtbeam.live import Session, Setup
+
+
+@pytest.mark.parametrize("field", [field.name for field in fields(Setup)])
+def test_every_field_refuses_a_wrong_type_by_name(field):
+    with pytest.raises(RtbeamError, match=f"Setup's {field} must be"):
+        Setup(**{"kind": "scene", "name": "demo", field: object()})
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"kind": "devices"}, 'did you mean "device"'),
+        ({"name": 3}, "name"),
+        ({"rate": "16000"}, "whole number"),
+        ({"rate": 0}, "0 Hz"),
+        ({"speed": True}, "metres a second"),
+        ({"loop": "no"}, "True or False"),
+    ],
+)
+def test_a_near_miss_is_refused(options, words):
+    with pytest.raises(RtbeamError, match=words):
+        Setup(**{"kind": "device", "name": "default", **options})
+
+
+def test_paths_and_numpy_values_are_taken():
+    setup = Setup("file", Path("a.wav"), rate=np.int64(16000), loop=np.True_, steer=np.zeros(2))
+    assert setup.name == "a.wav"
+
+
+def test_a_session_needs_a_setup():
+    with pytest.raises(RtbeamError, match="takes a Setup"):
+        Session("demo")
