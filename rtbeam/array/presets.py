@@ -1,5 +1,6 @@
 """Arrays that can be asked for by name. No layout here was checked on a physical device."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -84,22 +85,25 @@ _GENERIC = [
 
 PRESETS = {array.name: array for array in _HARDWARE + _GENERIC}
 
-# What the devices call themselves, in lower case. The first that fits counts.
+# Names that only one board has, in lower case. Windows' MME cuts a name at 31 characters, as in
+# "Microphone (ReSpeaker 4 Mic Arr". Some fit several layouts, and so are not here: "XVF3800" is
+# also the Flex, "Kinect" the Azure, and "seeed-8mic-voicecard" both a ring and a line.
 _DEVICE_NAMES = {
-    "xvf3800": "respeaker-xvf3800",
-    "seeed-4mic": "respeaker-4-hat",
-    "seeed-8mic": "respeaker-6-ring",
-    "respeaker 4 mic array": "respeaker-usb",
-    "arrayuac10": "respeaker-usb",
-    "uma16": "minidsp-uma16",
-    "uma-16": "minidsp-uma16",
-    "uma-8": "minidsp-uma8",
-    "micarray raw": "minidsp-uma8",
-    "camera-b4.0": "ps3-eye",
-    "kinect": "kinect-360",
+    "respeaker-usb": r"respeaker 4 mic arr|arrayuac10",
+    "respeaker-4-hat": r"seeed-4mic-voice",
+    "respeaker-xvf3800": r"respeaker xvf3800(?!.*(flex|linear|circular))",
+    "minidsp-uma8": r"micarray raw|\buma-?8(?!\d)",
+    "minidsp-uma16": r"\buma-?16(?!\d)",
+    "ps3-eye": r"usb camera-b4\.0",
+    "kinect-360": r"(?<!azure )kinect usb au",
 }
 
 
-def suggest(device: str) -> str | None:
-    """Return the preset that an audio device's name points to."""
-    return next((name for part, name in _DEVICE_NAMES.items() if part in device.lower()), None)
+def suggest(device: str, channels: int | None = None) -> str | None:
+    """Return the preset that an audio device's name proves, if its `channels` agree."""
+    words = device.lower().replace("_", " ")
+    for name, pattern in _DEVICE_NAMES.items():
+        width = PRESETS[name].stream_channels or len(PRESETS[name])
+        if re.search(pattern, words) and channels in (None, width):
+            return name
+    return None
