@@ -1,7 +1,7 @@
 """A multichannel microphone and a stereo speaker that PortAudio opens like hardware.
 
 They are null sinks of a private PulseAudio server, named "virtual_array" and "virtual_speaker".
-Samples pass unchanged at the server's rate, with 1 to 8, 12, 16 or 32 channels.
+The server remixes, as users' servers do. Its default source is the microphone.
 """
 
 import os
@@ -17,6 +17,8 @@ from pathlib import Path
 import soundfile
 
 SPEAKERS = "front-left front-right rear-left rear-right front-center lfe side-left side-right"
+# Without norewinds the monitor loses the first samples of each file.
+SINK = "module-null-sink format=float32le norewinds=1"
 
 
 def why_unavailable():
@@ -28,28 +30,24 @@ def why_unavailable():
 
 
 def _channel_map(channels):
-    """PulseAudio routes by name, so these are the names that ALSA's plug-in asks for."""
+    """Return the loudspeaker names that ALSA's plug-in asks for."""
     named = channels - 1 if channels in (3, 7) else min(channels, 8)
     return ",".join(SPEAKERS.split()[:named] + [f"aux{n}" for n in range(channels - named)])
 
 
 class VirtualArray:
     def __init__(self, channels, rate):
-        self.rate, self._map = rate, _channel_map(channels)
         self._folder = folder = Path(tempfile.mkdtemp(prefix="array-"))  # sockets need short paths
-        # Without norewinds the monitor loses the first samples of each file.
-        sink = f"load-module module-null-sink format=float32le rate={rate} norewinds=1"
+        self._microphone = channels, rate
         files = {
             "server.pa": [
-                f"{sink} sink_name=array channels={channels} channel_map={self._map}",
-                f"{sink} sink_name=speaker channels=2",
+                f"load-module {SINK} sink_name=speaker rate={rate} channels=2",
                 f"load-module module-native-protocol-unix socket={folder}/socket"
                 f" auth-cookie={folder}/cookie",
             ],
             "daemon.conf": [
                 "exit-idle-time = -1",
-                *(f"{key} = no" for key in ("enable-remixing", "enable-shm", "high-priority")),
-                "realtime-scheduling = no",
+                *(f"{key} = no" for key in ("enable-shm", "high-priority", "realtime-scheduling")),
             ],
             "client.conf": ["autospawn = no"],
             "asound.conf": [
@@ -81,11 +79,36 @@ class VirtualArray:
             "pulseaudio", "-n", f"--file={folder}/server.pa", "--use-pid-file=no", **private
         )
         deadline = time.monotonic() + 20
-        while self._start("pactl", "get-sink-mute", "array").wait():
+        while self._start("pactl", "get-sink-mute", "speaker").wait():
             if time.monotonic() > deadline:
                 self.close()
                 raise TimeoutError("PulseAudio did not start")
             time.sleep(0.05)
+        self.attach(*self._microphone)
+
+    def attach(self, channels, rate, channel_map=None, description="Array"):
+        """Give the running server its microphone."""
+        self.rate, self._map = rate, channel_map or _channel_map(channels)
+        self._module = self.pactl(
+            "load-module",
+            *SINK.split(),
+            f"sink_name=array rate={rate} channels={channels} channel_map={self._map}",
+            f"sink_properties='device.description=\"{description}\"'",
+        )
+        self.pactl("set-default-source", "array.monitor")
+
+    def detach(self):
+        """Take the microphone away. The server goes on, with another default source."""
+        self.pactl("unload-module", self._module)
+
+    def define(self, pcms):
+        """Add these lines to ALSA's configuration."""
+        with (self._folder / "asound.conf").open("a") as file:
+            file.write(f"{pcms}\n")
+
+    def pactl(self, *arguments):
+        environment = os.environ | self.environment
+        return subprocess.check_output(["pactl", *arguments], env=environment, text=True).strip()
 
     def play(self, file):
         """Start feeding a file to the microphone, and return the player's process."""

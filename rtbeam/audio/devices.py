@@ -11,6 +11,19 @@ Side: TypeAlias = Literal["input", "output"]
 DEFAULT = "default"
 
 
+class DeviceChangedError(RtbeamError):
+    """Another input is where a lost one was."""
+
+
+@dataclass(frozen=True)
+class ServerSource:
+    """An input of a sound server."""
+
+    name: str
+    server: str = ""
+    """Its address, unless it is the user's own."""
+
+
 @dataclass(frozen=True)
 class Device:
     """Known by name and host API, because PortAudio's indices change as devices come and go."""
@@ -21,11 +34,27 @@ class Device:
     outputs: int
     rate: int
     default_for: tuple[Side, ...] = ()
+    hardware: str = ""
+    """What the input behind an ALSA plug-in calls itself."""
+    source: ServerSource | None = None
+    is_format_known: bool = True
+    """False where `inputs` and `rate` are only what a plug-in would convert to."""
 
     @property
-    def is_virtual(self) -> bool:
-        """True for an ALSA plug-in, whose channel count and rate say nothing of the hardware."""
+    def is_plugin(self) -> bool:
         return self.host == "ALSA" and "(hw:" not in self.name
+
+    @property
+    def label(self) -> str:
+        return f'"{self.name}" ({self.hardware})' if self.hardware else f'"{self.name}"'
+
+    def check_unchanged(self, inputs: int, hardware: str) -> None:
+        """Refuse to take an input with these channels and this name for the one that was lost."""
+        if (inputs, hardware) != (self.inputs, self.hardware):
+            raise DeviceChangedError(
+                f"{self.label} had {self.inputs} channels, and is now {hardware or 'a device'} "
+                f"with {inputs}"
+            )
 
     def channels(self, side: Side) -> int:
         return self.inputs if side == "input" else self.outputs

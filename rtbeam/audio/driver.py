@@ -1,13 +1,17 @@
-"""All use of PortAudio. It runs in small workers, which can be killed when a driver hangs."""
+"""All use of the audio system, in small workers that can be killed when a driver hangs."""
 
 import os
+import time
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
-from rtbeam.audio.devices import Device, Side, choose, find_again
+from rtbeam.audio import pulse
+from rtbeam.audio.devices import Device, DeviceChangedError, ServerSource, Side, choose, find_again
 from rtbeam.audio.intake import Intake
 from rtbeam.audio.pace import Pace
 from rtbeam.audio.playout import Playout
+from rtbeam.audio.plugins import look_behind
 from rtbeam.audio.ring import Ring
 from rtbeam.errors import RtbeamError
 from rtbeam.workers import Worker
@@ -15,6 +19,7 @@ from rtbeam.workers import Worker
 OPEN_SECONDS, FIRST_SAMPLE_SECONDS = 20.0, 5.0
 FROZEN_SECONDS = 0.8  # without a sample
 RETRY_SECONDS = 0.5  # between two attempts to open a lost device
+POLL_SECONDS = 0.1  # between two looks at whether to stop
 SIDES: tuple[Side, Side] = ("input", "output")
 
 
@@ -28,10 +33,47 @@ def list_devices() -> list[Device]:
 def capture(
     pipe: Connection, device: Device, known: list[Device], intake: Intake, pace: Pace
 ) -> None:
-    """Copy the samples of one of the `known` devices into the intake until the pipe ends."""
+    """Copy the samples of one of the `known` devices into the intake until the pipe ends.
+
+    It first sends the rate at which the hardware runs.
+    """
+    try:
+        if device.source:
+            _capture_from_server(pipe, device, device.source, intake, pace)
+        else:
+            _capture_from_portaudio(pipe, device, known, intake, pace)
+    except DeviceChangedError as error:
+        pipe.send(error)  # if raised, it would arrive as a plain RtbeamError
+
+
+def _capture_from_server(
+    pipe: Connection, device: Device, source: ServerSource, intake: Intake, pace: Pace
+) -> None:
+    _silence_errors()
+    with pulse.Server(source.server) as server:
+        if (info := server.source(source.name)) is None:
+            raise RtbeamError(f'"{device.name}" is unplugged; plug it in')
+        device.check_unchanged(len(info.channel_map), info.description)
+        pipe.send(info.rate)
+        due = 0.0
+        for block in server.record(info, intake.rate, pace.fragment):
+            if len(block):
+                intake.write(block)
+            if (now := time.monotonic()) > due:
+                due = now + POLL_SECONDS
+                if pipe.poll():
+                    return
+    raise _stopped(device)
+
+
+def _capture_from_portaudio(
+    pipe: Connection, device: Device, known: list[Device], intake: Intake, pace: Pace
+) -> None:
     sounddevice = _load()
     devices = _query(sounddevice)
     index = devices.index(find_again(devices, device, known))
+    found = _revealed(devices[index])
+    device.check_unchanged(found.inputs, found.hardware)
     _stream(
         pipe,
         sounddevice.InputStream,
@@ -70,7 +112,7 @@ def _stream(
 ) -> None:
     """Send the rate once the stream runs, and raise if it stops by itself."""
     device = devices[index]
-    latency = pace.server_latency if device.is_virtual else _hardware_latency(index, pace)
+    latency = pace.server_latency if device.is_plugin else _hardware_latency(index, pace)
     size = round(pace.callback * rate)
     try:
         stream = kind(rate, size, index, channels, "float32", latency, callback=callback)
@@ -81,10 +123,14 @@ def _stream(
             f"use or unplugged, or need another --rate ({error.args[0]})"
         ) from None
     pipe.send(rate)
-    while not pipe.poll(0.1):
+    while not pipe.poll(POLL_SECONDS):
         if not stream.active:
-            raise RtbeamError(f'"{device.name}" has stopped, as if unplugged')
+            raise _stopped(device)
     stream.close()
+
+
+def _stopped(device: Device) -> RtbeamError:
+    return RtbeamError(f'"{device.name}" has stopped, as if unplugged')
 
 
 def _hardware_latency(index: int, pace: Pace) -> float | str:
@@ -95,12 +141,23 @@ def _hardware_latency(index: int, pace: Pace) -> float | str:
 
 
 def _send_devices(pipe: Connection) -> None:
-    pipe.send(_query(_load()))
+    _silence_errors()
+    with suppress(pulse.NoServerError), pulse.Server():
+        pass  # a frozen one is named here, where PortAudio would wait for minutes
+    pipe.send([_revealed(device) for device in _query(_load())])
+
+
+def _revealed(device: Device) -> Device:
+    return look_behind(device) if device.is_plugin and device.inputs else device
+
+
+def _silence_errors() -> None:
+    """The audio libraries print their own complaints, which would bury our one message."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
 def _load() -> Any:
-    # ALSA and PortAudio print their own complaints, which would bury our one message.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    _silence_errors()
     try:
         import sounddevice
     except OSError:

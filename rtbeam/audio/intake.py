@@ -13,7 +13,7 @@ _MARKS = 64
 
 
 class Intake:
-    """The input callback is `put`; one other process calls `take`. Neither waits."""
+    """One process writes, and one other calls `take`. Neither waits."""
 
     def __init__(self, rate: int, channels: int) -> None:
         self.rate, self.channels = rate, channels
@@ -37,11 +37,15 @@ class Intake:
         """When the last sample that was kept came in."""
         return float(self._latest.value)
 
-    def put(self, block: Audio, count: int, _time: object, status: Any) -> None:
-        now, ring = time.monotonic(), self._ring
+    def put(self, block: Audio, _count: int, _time: object, status: Any) -> None:
+        """PortAudio's input callback."""
+        self.write(block, after_overflow=status.input_overflow)
+
+    def write(self, block: Audio, *, after_overflow: bool = False) -> None:
+        now, ring, count = time.monotonic(), self._ring, len(block)
         if not self._called:
             self._latest.value = self._began.value = now - count / self.rate
-        elif status.input_overflow:  # PortAudio does not say how much it lost
+        elif after_overflow:  # PortAudio does not say how much it lost
             self._owed += max(1, round((now - self._called) * self.rate) - count)
         self._called = now
         # After a loss it waits for real room, so that one stall makes one gap.

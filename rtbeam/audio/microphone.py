@@ -10,7 +10,8 @@ import numpy as np
 
 from rtbeam.array import MicArray
 from rtbeam.audio import driver
-from rtbeam.audio.devices import Device, choose
+from rtbeam.audio.capture_format import capture_channels, capture_rate
+from rtbeam.audio.devices import DeviceChangedError, choose
 from rtbeam.audio.intake import Intake
 from rtbeam.audio.pace import STEADY, Pace
 from rtbeam.audio.source import Blocks
@@ -20,7 +21,6 @@ from rtbeam.workers import Worker
 log = logging.getLogger(__name__)
 
 WARNING_SECONDS = 10.0  # between two warnings
-VIRTUAL_RATE = 16000  # what most arrays send; a sound server does not tell the hardware's rate
 TICK_SECONDS, BLOCK_SECONDS = 0.05, 0.25
 LAG_SECONDS = 0.2  # silence trails the clock, so that it never takes the place of returning audio
 
@@ -36,12 +36,6 @@ class Gap:
     cause: Cause
 
 
-def stream_width(device: Device, array: MicArray) -> int:
-    """Return how many channels to ask of the device."""
-    wanted = array.stream_channels or max(array.channel_numbers)
-    return min(wanted, device.inputs) if device.is_virtual else device.inputs
-
-
 class DeviceSource:
     """Captures all the channels of a device, unchanged. The stream opens with `blocks`.
 
@@ -55,9 +49,8 @@ class DeviceSource:
         self._known = driver.list_devices()
         self._device = device = choose(self._known, name, "input")
         self.name = f'"{device.name}"'
-        self.rate = rate or array.rate or (VIRTUAL_RATE if device.is_virtual else device.rate)
-        self.channels = stream_width(device, array)
-        self.is_width_guessed = device.is_virtual and not array.stream_channels
+        self.channels = capture_channels(device, array)
+        self.rate = capture_rate(device, array, rate)
         self.samples: int | None = None
         self.files: tuple[Path, ...] = ()
         self.gaps: list[Gap] = []
@@ -88,6 +81,7 @@ class DeviceSource:
         """
         self._position, self.is_lost = 0, False
         self.gaps.clear()
+        change = ""
         while True:
             intake = Intake(self.rate, self.channels)
             arguments = self._device, self._known, intake, self.pace
@@ -101,6 +95,9 @@ class DeviceSource:
                     if not self.is_lost:
                         self.is_lost, self._lost_at = True, (self._position, intake.latest)
                         log.warning("%s; waiting for it to return", error)
+                        change = ""
+                    elif isinstance(error, DeviceChangedError) and str(error) != change:
+                        log.warning("%s; still waiting for the first", change := str(error))
                     worker.kill()
             retry = time.monotonic() + driver.RETRY_SECONDS
             while time.monotonic() < retry:
@@ -108,14 +105,16 @@ class DeviceSource:
                 time.sleep(TICK_SECONDS)
 
     def _await_audio(self, worker: Worker, intake: Intake) -> Blocks:
-        deadline = time.monotonic() + driver.OPEN_SECONDS
-        while not len(intake):
+        deadline, is_open = time.monotonic() + driver.OPEN_SECONDS, False
+        while not (is_open and len(intake)):
             if time.monotonic() > deadline:
                 raise RtbeamError(f"{self.name} sends no audio; plug it in again")
             yield from self._bridge(time.monotonic() - LAG_SECONDS)
             intake.wait(1, TICK_SECONDS, self.pace.poll)
-            if not len(intake) and worker.poll():
-                deadline = time.monotonic() + driver.FIRST_SAMPLE_SECONDS
+            if rate := worker.poll():
+                deadline, is_open = time.monotonic() + driver.FIRST_SAMPLE_SECONDS, True
+                if rate not in (self.rate, self._device.rate):
+                    log.warning("%s now runs at %d Hz, and is resampled", self.name, rate)
         if self.is_lost:
             yield from self._bridge(intake.began, len(intake))
             self.is_lost = False

@@ -13,10 +13,13 @@ class Pace:
     hardware_latency: float | None
     """What to ask of PortAudio, unless the device needs more; None takes its safe choice."""
     server_latency: float
+    """What to ask of an ALSA plug-in."""
+    fragment: float
+    """How much a sound server captures before it sends it."""
     cushion: float
     """What the speaker's ring holds before it plays."""
 
 
-STEADY = Pace(callback=0.008, poll=0.003, hardware_latency=None, server_latency=0.1, cushion=0.06)
-QUICK = Pace(callback=0.004, poll=0.001, hardware_latency=0.02, server_latency=0.04, cushion=0.02)
+STEADY = Pace(0.008, 0.003, hardware_latency=None, server_latency=0.1, fragment=0.024, cushion=0.06)
+QUICK = Pace(0.004, 0.001, hardware_latency=0.02, server_latency=0.04, fragment=0.008, cushion=0.02)
 """With a server latency of 0.02, PulseAudio has dropouts on a busy computer."""

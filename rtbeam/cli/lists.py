@@ -1,10 +1,13 @@
 """The commands that list what there is."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from rtbeam.cli import display, options
+
+if TYPE_CHECKING:
+    from rtbeam.audio.devices import Device
 
 
 def devices() -> None:
@@ -15,16 +18,22 @@ def devices() -> None:
         [
             device.name,
             device.host,
-            *(
-                "any" if device.is_virtual and count else count
-                for count in (device.inputs, device.outputs, device.rate)
-            ),
+            *_format(device),
             " and ".join(device.default_for),
+            device.hardware,
         ]
         for device in list_devices()
     ]
-    header = ["name", "host", "inputs", "outputs", "rate", "default for"]
+    header = ["name", "host", "inputs", "outputs", "rate", "default for", "input from"]
     print(display.table(header, rows) if rows else "This system lists no audio device.")
+
+
+def _format(device: "Device") -> tuple[object, object, object]:
+    """Return the inputs, outputs and rate. A plug-in converts whatever is played into it."""
+    outputs = "any" if device.is_plugin and device.outputs else device.outputs
+    if not device.is_format_known:
+        return "?", outputs, "?"
+    return device.inputs, outputs, "any" if device.is_plugin and not device.inputs else device.rate
 
 
 def arrays(

@@ -11,7 +11,6 @@ from rtbeam.audio.pace import STEADY
 from rtbeam.audio.speaker import Speaker
 from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError
-from rtbeam.health.monitor import Fault
 from rtbeam.live.playback import TICK_SECONDS, Playback
 from rtbeam.live.setup import Setup
 from rtbeam.live.shedding import Shedder
@@ -98,23 +97,8 @@ class Session:
             saving = (files or Files()).open(self.source, self.pipeline, live=True)
             write = stack.enter_context(saving)
             if self._shedder:
-                sinks = (self._shedder, self._doubt_width, *sinks)
+                sinks = (self._shedder, *sinks)
             run(self.source, self.pipeline, self._play, write, *sinks, seconds=seconds, stop=stop)
-
-    def _doubt_width(self, _block: Audio, output: Output) -> None:
-        """A sound server sends silence on a channel whose name the hardware does not have."""
-        device = self._device
-        if output.steps and device and device.is_width_guessed:
-            dead = [
-                channel for channel, fault in self.pipeline.faults.items() if fault is Fault.DEAD
-            ]
-            if dead:
-                device.is_width_guessed = False
-                log.warning(
-                    "channel %d is dead, or %s has more than the %d channels asked of its sound "
-                    'server; if so, state them as "stream_channels" in the geometry file',
-                    *(dead[-1], device.name, device.channels),
-                )
 
     def _play(self, block: Audio, output: Output) -> None:
         sound = self.hear(block, output)

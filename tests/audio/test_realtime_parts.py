@@ -6,11 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from physics import hiss
-from rtbeam import array
 from rtbeam.audio.devices import Device, choose, find_again
 from rtbeam.audio.intake import Intake
 from rtbeam.audio.limiter import CEILING, Limiter
-from rtbeam.audio.microphone import stream_width
 from rtbeam.audio.pace import QUICK, STEADY
 from rtbeam.audio.playout import Playout
 from rtbeam.audio.resampler import Resampler
@@ -171,12 +169,3 @@ def test_a_device_is_found_under_a_new_card_number_but_its_twin_is_not():
     assert find_again([twin, back], ours, known=[ours, twin]) == back
     with pytest.raises(RtbeamError, match="unplugged or in use"):
         find_again([twin], ours, known=[ours, twin])
-
-
-def test_hardware_gives_all_its_channels_and_a_sound_server_gives_what_is_asked():
-    hardware, server = DEVICES[:2]
-    assert stream_width(hardware, array.load("respeaker-usb")) == 6
-    assert stream_width(server, array.load("respeaker-usb")) == 6
-    assert stream_width(server, array.load("ring4")) == 4
-    assert stream_width(hardware, array.load("ring4")) == 6
-    assert stream_width(server, array.load("respeaker-usb").on_channels((5, 4, 3, 2))) == 6

@@ -31,14 +31,3 @@ def test_the_walk_through_for_a_device_runs(virtual_array, tmp_path):
         assert result.returncode == 0, result.stdout + result.stderr
     player.kill()
     assert soundfile.read(tmp_path / "talker.wav")[0].std() > 0.003
-
-
-def test_a_channel_that_a_sound_server_leaves_out_is_explained(virtual_array, tmp_path):
-    soundfile.write(
-        tmp_path / "in.wav", np.random.default_rng(0).normal(0, 0.1, (160000, 8)), 16000
-    )
-    player = virtual_array(8).play(tmp_path / "in.wav")
-    line = "live --device virtual_array --array ring4 --channels 4-7 --seconds 1.5"
-    result = rtbeam(*line.split())
-    player.kill()
-    assert "has more than the 7 channels asked" in result.stderr

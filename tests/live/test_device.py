@@ -270,7 +270,7 @@ def test_a_killed_command_leaves_no_process(virtual_array, live):
     ("options", "words"),
     [
         ("--device nothing --array ring4", 'no input device "nothing"; choose from virtual_array'),
-        ("--device virtual_array --array grid:8,8,0.02", "has 32 channels"),
+        ("--device virtual_array --array grid:8,8,0.02", "has 4 channels"),
         ("--device virtual_array --array ring4 --listen nothing", 'no output device "nothing"'),
         ("--device virtual_array --array ring4 --beam-out raw.wav", "both be written"),
         ("--device virtual_array --array ring4 --beam-out beam.mp3", ".wav or .flac"),
@@ -285,9 +285,3 @@ def test_a_mistake_gets_one_message_and_leaves_no_file(virtual_array, tmp_path, 
     assert (result.returncode, result.stderr.count("\n")) == (1, 1), result.stderr
     assert words in result.stderr
     assert not list(tmp_path.iterdir())
-
-
-def test_devices_lists_both_sides(virtual_array):
-    virtual_array(4)
-    names = {row.split()[0] for row in rtbeam("devices").stdout.splitlines()}
-    assert {"virtual_array", "virtual_speaker"} <= names
