@@ -1,5 +1,7 @@
 """Asking which array a recording or a device comes from."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
@@ -23,6 +25,9 @@ from rtbeam_gui.settings import Wiring
 
 ARRAY_FILES = f"Arrays (*.npz *{' *'.join(GEOMETRY_SUFFIXES)});;All files (*)"
 
+FitCheck = Callable[[MicArray], object]
+"""Raises RtbeamError if the array does not fit the source."""
+
 
 class ArrayDialog(QDialog):
     """OK works only while the entries name an array that fits."""
@@ -33,7 +38,7 @@ class ArrayDialog(QDialog):
         self.setMinimumWidth(520)
         self.array: MicArray | None = None
         self._desk = desk
-        self._width: int | None = None
+        self._check_fit: FitCheck | None = None
         self.question, self.verdict = QLabel(), QLabel()
         for label in self.question, self.verdict:
             label.setTextFormat(Qt.TextFormat.PlainText)
@@ -77,9 +82,8 @@ class ArrayDialog(QDialog):
         name, channels = self.name.currentText().strip(), self.channels.text().strip()
         return Wiring(array=name, channels=channels, unit=self.unit.currentData() or "")
 
-    def ask(self, question: str, offered: Wiring, width: int | None) -> None:
-        """With a `width`, only an array that fits so many channels is accepted."""
-        self._width = width
+    def ask(self, question: str, offered: Wiring, check_fit: FitCheck | None) -> None:
+        self._check_fit = check_fit
         self.question.setText(question)
         self.name.setCurrentText(offered.array)
         self.channels.setText(offered.channels)
@@ -99,8 +103,8 @@ class ArrayDialog(QDialog):
             if name:
                 picked = arrays.parse_channels(channels) if channels else None
                 array = arrays.load(name, unit=self.wiring.unit or None).on_channels(picked)
-                if self._width:
-                    array.columns(self._width, "The recording")
+                if self._check_fit:
+                    self._check_fit(array)
                 self.array = array
                 verdict = (
                     f"{len(array)} microphones on channels {array.wiring}, "

@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
-from rtbeam.audio.devices import DEFAULT, Device, Side
+from rtbeam.audio.devices import DEFAULT, Device, Side, choose
 from rtbeam.audio.driver import list_devices
 from rtbeam.errors import RtbeamError
 from rtbeam_gui.actions import plain
@@ -23,10 +23,16 @@ class DeviceMenu(QMenu):
         self._side: Side = side
         self.current: str | None = None
         """It is always offered, because hardware that is in use is not listed."""
+        self._devices: list[Device] = []
         self._listing: Future[list[Device]] | None = None
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(self._show_devices)
         self.aboutToShow.connect(self._find_devices)
+
+    def listed(self, name: str) -> Device | None:
+        """Return the device as the menu last showed it."""
+        is_listed = any(d.name == name and d.channels(self._side) for d in self._devices)
+        return choose(self._devices, name, self._side) if is_listed else None
 
     def _find_devices(self) -> None:
         self.clear()
@@ -44,7 +50,8 @@ class DeviceMenu(QMenu):
         self._listing = None
         self.clear()
         error = listing.exception()
-        names = [d.name for d in ([] if error else listing.result()) if d.channels(self._side)]
+        self._devices = [] if error else listing.result()
+        names = [d.name for d in self._devices if d.channels(self._side)]
         always = [DEFAULT] if self._side == "output" and names else []
         for name in dict.fromkeys(filter(None, [*always, *names, self.current])):
             entry = self.addAction(plain(name), partial(self.chosen.emit, name))

@@ -10,13 +10,15 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from rtbeam.array import MicArray
 from rtbeam.array.presets import suggest
+from rtbeam.audio import capture_format
+from rtbeam.audio.devices import Device
 from rtbeam.audio.recording import AUDIO_SUFFIXES, Recording, open_recording
 from rtbeam.design import read_design
 from rtbeam.errors import RtbeamError
 from rtbeam.live.setup import Setup
 from rtbeam.scene import shipped_scenes
 from rtbeam_gui import actions
-from rtbeam_gui.array_dialog import ArrayDialog
+from rtbeam_gui.array_dialog import ArrayDialog, FitCheck
 from rtbeam_gui.check_dialog import CheckDialog
 from rtbeam_gui.desk import Desk
 from rtbeam_gui.devices import DeviceMenu
@@ -116,16 +118,23 @@ class SourceMenu(QMenu):
         self._asking_for = setup
         wiring = self._desk.store.settings.wirings.get(setup.name)
         why = "This is what you chose for it last time." if wiring else ""
+        check_fit: FitCheck | None = None
         if setup.kind == "device":
             file, self._offered = file or self._offered, None
-            if not wiring and (preset := suggest(setup.name)):
+            device = self.devices.listed(setup.name)
+            if not wiring and (preset := _suggested(setup.name, device)):
                 wiring, why = Wiring(array=preset), "Its name suggests this one."
-        else:
+            if device:
+                check_fit = partial(capture_format.check_fit, device)
+                if advice := capture_format.firmware_advice(device):
+                    why = f"{advice}. {why}"
+        elif channels:
+            check_fit = partial(MicArray.columns, count=channels, origin="The recording")
             why = f"It has {channels} channel{'s' * (channels != 1)}. {why}"
         if file:
             wiring, why = Wiring(array=str(file)), "Take this design only if it is built that way."
         question = f"Which array is the {label(setup)}{' from' * (setup.kind == 'file')}? {why}"
-        self.dialog.ask(question, wiring or Wiring(), channels if setup.kind == "file" else None)
+        self.dialog.ask(question, wiring or Wiring(), check_fit)
 
     def _array_chosen(self) -> None:
         if self._asking_for and self.dialog.array:
@@ -143,3 +152,9 @@ class SourceMenu(QMenu):
             self._desk.store.wire(setup.name, wiring)
         steer = only_look(array)
         self._player.open(Setup(setup.kind, setup.name, array, setup.rate, setup.loop, steer=steer))
+
+
+def _suggested(name: str, device: Device | None) -> str | None:
+    if device and device.is_format_known:
+        return suggest(device.hardware or name, device.inputs)
+    return suggest(name)
