@@ -11,10 +11,6 @@ Side: TypeAlias = Literal["input", "output"]
 DEFAULT = "default"
 
 
-class DeviceChangedError(RtbeamError):
-    """Another input is where a lost one was."""
-
-
 @dataclass(frozen=True)
 class ServerSource:
     """An input of a sound server."""
@@ -37,11 +33,13 @@ class Device:
     hardware: str = ""
     """What the input behind an ALSA plug-in calls itself."""
     source: ServerSource | None = None
+    """Set for an input that is recorded from its sound server, and not through PortAudio."""
     is_format_known: bool = True
     """False where `inputs` and `rate` are only what a plug-in would convert to."""
 
     @property
     def is_plugin(self) -> bool:
+        """True for an ALSA plug-in, which converts to whatever format is asked of it."""
         return self.host == "ALSA" and "(hw:" not in self.name
 
     @property
@@ -51,7 +49,7 @@ class Device:
     def check_unchanged(self, inputs: int, hardware: str) -> None:
         """Refuse to take an input with these channels and this name for the one that was lost."""
         if (inputs, hardware) != (self.inputs, self.hardware):
-            raise DeviceChangedError(
+            raise RtbeamError(
                 f"{self.label} had {self.inputs} channels, and is now {hardware or 'a device'} "
                 f"with {inputs}"
             )

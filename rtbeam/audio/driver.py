@@ -1,13 +1,11 @@
 """All use of the audio system, in small workers that can be killed when a driver hangs."""
 
 import os
-import time
-from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
 from rtbeam.audio import pulse
-from rtbeam.audio.devices import Device, DeviceChangedError, ServerSource, Side, choose, find_again
+from rtbeam.audio.devices import Device, ServerSource, Side, choose, find_again
 from rtbeam.audio.intake import Intake
 from rtbeam.audio.pace import Pace
 from rtbeam.audio.playout import Playout
@@ -33,17 +31,11 @@ def list_devices() -> list[Device]:
 def capture(
     pipe: Connection, device: Device, known: list[Device], intake: Intake, pace: Pace
 ) -> None:
-    """Copy the samples of one of the `known` devices into the intake until the pipe ends.
-
-    It first sends the rate at which the hardware runs.
-    """
-    try:
-        if device.source:
-            _capture_from_server(pipe, device, device.source, intake, pace)
-        else:
-            _capture_from_portaudio(pipe, device, known, intake, pace)
-    except DeviceChangedError as error:
-        pipe.send(error)  # if raised, it would arrive as a plain RtbeamError
+    """Copy the samples of one of the `known` devices into the intake until the pipe ends."""
+    if device.source:
+        _capture_from_server(pipe, device, device.source, intake, pace)
+    else:
+        _capture_from_portaudio(pipe, device, known, intake, pace)
 
 
 def _capture_from_server(
@@ -52,17 +44,13 @@ def _capture_from_server(
     _silence_errors()
     with pulse.Server(source.server) as server:
         if (info := server.source(source.name)) is None:
-            raise RtbeamError(f'"{device.name}" is unplugged; plug it in')
+            raise RtbeamError(f"{device.label} is unplugged; plug it in")
         device.check_unchanged(len(info.channel_map), info.description)
-        pipe.send(info.rate)
-        due = 0.0
+        pipe.send(intake.rate)
         for block in server.record(info, intake.rate, pace.fragment):
-            if len(block):
-                intake.write(block)
-            if (now := time.monotonic()) > due:
-                due = now + POLL_SECONDS
-                if pipe.poll():
-                    return
+            intake.write(block)
+            if pipe.poll():
+                return
     raise _stopped(device)
 
 
@@ -72,7 +60,7 @@ def _capture_from_portaudio(
     sounddevice = _load()
     devices = _query(sounddevice)
     index = devices.index(find_again(devices, device, known))
-    found = _revealed(devices[index])
+    found = look_behind(devices[index])
     device.check_unchanged(found.inputs, found.hardware)
     _stream(
         pipe,
@@ -141,14 +129,7 @@ def _hardware_latency(index: int, pace: Pace) -> float | str:
 
 
 def _send_devices(pipe: Connection) -> None:
-    _silence_errors()
-    with suppress(pulse.NoServerError), pulse.Server():
-        pass  # a frozen one is named here, where PortAudio would wait for minutes
-    pipe.send([_revealed(device) for device in _query(_load())])
-
-
-def _revealed(device: Device) -> Device:
-    return look_behind(device) if device.is_plugin and device.inputs else device
+    pipe.send([look_behind(device) for device in _query(_load())])
 
 
 def _silence_errors() -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from rtbeam.array import MicArray
 from rtbeam.audio import driver
 from rtbeam.audio.capture_format import capture_channels, capture_rate
-from rtbeam.audio.devices import DeviceChangedError, choose
+from rtbeam.audio.devices import choose
 from rtbeam.audio.intake import Intake
 from rtbeam.audio.pace import STEADY, Pace
 from rtbeam.audio.source import Blocks
@@ -81,7 +81,7 @@ class DeviceSource:
         """
         self._position, self.is_lost = 0, False
         self.gaps.clear()
-        change = ""
+        reason = ""
         while True:
             intake = Intake(self.rate, self.channels)
             arguments = self._device, self._known, intake, self.pace
@@ -95,9 +95,9 @@ class DeviceSource:
                     if not self.is_lost:
                         self.is_lost, self._lost_at = True, (self._position, intake.latest)
                         log.warning("%s; waiting for it to return", error)
-                        change = ""
-                    elif isinstance(error, DeviceChangedError) and str(error) != change:
-                        log.warning("%s; still waiting for the first", change := str(error))
+                    elif str(error) != reason:
+                        log.warning("still waiting: %s", error)
+                    reason = str(error)
                     worker.kill()
             retry = time.monotonic() + driver.RETRY_SECONDS
             while time.monotonic() < retry:
@@ -105,16 +105,14 @@ class DeviceSource:
                 time.sleep(TICK_SECONDS)
 
     def _await_audio(self, worker: Worker, intake: Intake) -> Blocks:
-        deadline, is_open = time.monotonic() + driver.OPEN_SECONDS, False
-        while not (is_open and len(intake)):
+        deadline = time.monotonic() + driver.OPEN_SECONDS
+        while not len(intake):
             if time.monotonic() > deadline:
                 raise RtbeamError(f"{self.name} sends no audio; plug it in again")
             yield from self._bridge(time.monotonic() - LAG_SECONDS)
             intake.wait(1, TICK_SECONDS, self.pace.poll)
-            if rate := worker.poll():
-                deadline, is_open = time.monotonic() + driver.FIRST_SAMPLE_SECONDS, True
-                if rate not in (self.rate, self._device.rate):
-                    log.warning("%s now runs at %d Hz, and is resampled", self.name, rate)
+            if not len(intake) and worker.poll():
+                deadline = time.monotonic() + driver.FIRST_SAMPLE_SECONDS
         if self.is_lost:
             yield from self._bridge(intake.began, len(intake))
             self.is_lost = False

@@ -15,7 +15,12 @@ _DEFAULT_SOURCE_LINE = re.compile(r"^[ \t]*default-source[ \t]*=[ \t]*([^\s#;]*)
 
 
 def look_behind(device: Device) -> Device:
-    """Return a plug-in with the channels, rate and name of its input, where those can be learnt."""
+    """Return the device with the channels, rate and name of its input, where they can be learnt."""
+    if device.inputs and device.host == "PulseAudio":  # PortAudio's own client, after its 19.7
+        name = _pulse_default() if device.name == "Default Source" else device.name
+        return _on_server(device, ServerSource(name))
+    if not (device.inputs and device.is_plugin):
+        return device
     chain = alsa.chain(device.name)
     if chain.type in ("pulse", "pipewire"):
         with suppress(pulse.NoServerError):  # the plug-in may then have a fallback

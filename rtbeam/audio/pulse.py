@@ -1,10 +1,13 @@
-"""A client of PulseAudio, and of PipeWire's PulseAudio server. Only workers load libpulse.
+"""A client of PulseAudio, and of PipeWire's PulseAudio server.
+
+Its calls wait without end for a frozen server, so only workers make them.
 
 ALSA's plug-ins for these servers cannot be used to capture. They ask for a fixed map of loudspeaker
 names, to which the server remixes, and they let it move the stream to another microphone.
 """
 
 import ctypes
+import math
 import time
 from collections.abc import Callable, Iterator
 from ctypes import CFUNCTYPE, POINTER, byref, c_char_p, c_int, c_size_t, c_uint8, c_uint32, c_void_p
@@ -17,12 +20,10 @@ import numpy as np
 from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError
 
-ANSWER_SECONDS = 5.0
-TICK_SECONDS = 0.1
 QUEUE_BYTES = 4 << 20  # the most that either server keeps for a stream
 
 # From libpulse's def.h and sample.h.
-_NO_AUTOSPAWN, _FLOAT32LE, _ANY = 1, 5, 0xFFFFFFFF
+_NO_AUTOSPAWN, _BLOCK, _FLOAT32LE, _ANY = 1, 1, 5, 0xFFFFFFFF
 _CONTEXT_READY, _STREAM_READY, _OPERATION_RUNNING = 4, 2, 0
 _NO_REMAP, _NO_REMIX, _DONT_MOVE, _ADJUST_LATENCY = 0x10, 0x20, 0x200, 0x2000
 
@@ -62,7 +63,7 @@ class SourceInfo:
 
 
 class NoServerError(RtbeamError):
-    pass
+    """libpulse is not installed, or no server answers at the address."""
 
 
 class Server:
@@ -105,10 +106,7 @@ class Server:
         return found
 
     def record(self, source: SourceInfo, rate: int, seconds: float) -> Iterator[Audio]:
-        """Yield the source's own channels in blocks of about `seconds`, until it is gone.
-
-        An empty block comes after each tick without any.
-        """
+        """Yield the source's own channels in blocks of about `seconds`, until it is gone."""
         pa, channels = self._pa, len(source.channel_map)
         spec = _SampleSpec(_FLOAT32LE, rate, channels)
         channel_map = _ChannelMap(channels, source.channel_map)
@@ -122,18 +120,17 @@ class Server:
         if not stream or pa.pa_stream_connect_record(stream, source.name.encode(), buffers, flags):
             return
         self._wait(lambda: pa.pa_stream_get_state(stream) >= _STREAM_READY)
-        data, size, served = c_void_p(), c_size_t(), time.monotonic()
+        data, size, served = c_void_p(), c_size_t(), math.inf
         while pa.pa_stream_peek(stream, byref(data), byref(size)) >= 0:
-            if time.monotonic() - served > QUEUE_BYTES / frame / rate:
+            if not size:
+                pa.pa_mainloop_iterate(self._loop, _BLOCK, None)
+                continue
+            if (now := time.monotonic()) - served > QUEUE_BYTES / frame / rate:
                 raise RtbeamError("the sound server dropped input")  # and it does not say so
-            if size:
-                samples = ctypes.string_at(data, size.value) if data else bytes(size.value)
-                pa.pa_stream_drop(stream)
-                yield np.frombuffer(samples, "<f4").reshape(-1, channels)
-            else:
-                served = time.monotonic()
-                if not self._iterate():
-                    yield np.zeros((0, channels), np.float32)
+            served = now
+            samples = ctypes.string_at(data, size.value) if data else bytes(size.value)
+            pa.pa_stream_drop(stream)
+            yield np.frombuffer(samples, "<f4").reshape(-1, channels)
 
     def _ask(self, request: Any, kind: Any, read: Callable[[Any], Any], *arguments: bytes) -> Any:
         """Return what `read` makes of the answer, which is valid only inside the callback."""
@@ -149,19 +146,8 @@ class Server:
         return answers[0] if answers else None
 
     def _wait(self, is_done: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + ANSWER_SECONDS
         while not is_done():
-            if time.monotonic() > deadline:
-                raise RtbeamError(
-                    f"the sound server did not answer within {ANSWER_SECONDS:g} s; restart it"
-                )
-            self._iterate()
-
-    def _iterate(self) -> bool:
-        """Handle what comes within a tick, and tell whether anything did."""
-        self._pa.pa_mainloop_prepare(self._loop, round(TICK_SECONDS * 1e6))
-        self._pa.pa_mainloop_poll(self._loop)
-        return bool(self._pa.pa_mainloop_dispatch(self._loop))
+            self._pa.pa_mainloop_iterate(self._loop, _BLOCK, None)
 
 
 @cache

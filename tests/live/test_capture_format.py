@@ -129,15 +129,6 @@ def test_only_the_same_microphone_ends_an_outage(virtual_array, tmp_path, caplog
         device.attach(4, 16000)
         check_passes_unchanged(device, source, blocks, tmp_path)
         assert len(source.gaps) == 1
-        device.detach()
-        device.attach(4, 48000)
-        take(blocks, lambda _: "now runs at 48000 Hz" in caplog.text)
-
-
-def test_a_frozen_server_is_named(virtual_array):
-    virtual_array(4).freeze()
-    with pytest.raises(RtbeamError, match="the sound server did not answer"):
-        list_devices()
 
 
 @pytest.mark.parametrize(("command", "channels"), [("live", 1), ("check", 2)])
