@@ -11,6 +11,7 @@ from rtbeam.audio.pace import STEADY
 from rtbeam.audio.speaker import Speaker
 from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError
+from rtbeam.live.argument_types import FILES, RUN, check_types
 from rtbeam.live.playback import TICK_SECONDS, Playback
 from rtbeam.live.setup import Setup
 from rtbeam.live.shedding import Shedder
@@ -87,6 +88,10 @@ class Session:
 
         `listen` names an output device for the beam; "default" is the system's.
         """
+        for sink in sinks:
+            check_types("run", RUN, sink=sink)
+        check_types("run", RUN, files=files, listen=listen, seconds=seconds, stop=stop)
+        check_types("Files", FILES, **vars(files := files or Files()))
         with ExitStack() as stack:
             stack.callback(self.speaker.turn_off)
             if self.playback:
@@ -94,8 +99,7 @@ class Session:
             if listen is not None:
                 self.speaker.turn_on(listen)
                 self.speaker.wait(stop)
-            saving = (files or Files()).open(self.source, self.pipeline, live=True)
-            write = stack.enter_context(saving)
+            write = stack.enter_context(files.open(self.source, self.pipeline, live=True))
             if self._shedder:
                 sinks = (self._shedder, *sinks)
             run(self.source, self.pipeline, self._play, write, *sinks, seconds=seconds, stop=stop)

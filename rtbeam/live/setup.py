@@ -1,13 +1,9 @@
 """What to play in real time, and how to process it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from numbers import Integral, Real
-from os import PathLike, fspath
+from os import fspath
 from pathlib import Path
-from typing import Any, Literal
-
-import numpy as np
+from typing import Literal
 
 from rtbeam import array as arrays
 from rtbeam.acoustics import SPEED_OF_SOUND
@@ -17,33 +13,17 @@ from rtbeam.audio.pace import QUICK, STEADY
 from rtbeam.audio.recording import Recording, open_recording
 from rtbeam.audio.source import Source
 from rtbeam.beam.steered import BEAMS, DEFAULT_BEAM, BeamKind, design_named
-from rtbeam.design import Design
 from rtbeam.documents import is_name
 from rtbeam.errors import RtbeamError, unknown
+from rtbeam.live.argument_types import SETUP, check_types
 from rtbeam.live.playback import Playback
 from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind, make_localiser
-from rtbeam.locate.sectors import Sector, Sectors, as_sectors
+from rtbeam.locate.sectors import Sectors, as_sectors
 from rtbeam.scene import Scene, SceneSource, load_scene
-from rtbeam.steering import Lock, Steer
+from rtbeam.steering import Steer
 from rtbeam.stft import Framing
 
 KINDS = "scene", "file", "device"
-_FLAG = bool | np.bool_, "True or False"
-_TYPES: dict[str, tuple[Any, str]] = {
-    "kind": (str, "a word"),
-    "name": (str | PathLike, "a name or a path"),
-    "array": (str | PathLike | MicArray | None, "a name, a path or a MicArray"),
-    "rate": (Integral | None, "a whole number of hertz"),
-    "loop": _FLAG,
-    "beam": (str | PathLike | Design | None, "a name, a path or a Design"),
-    "steer": (Real | Iterable | Lock | None, "degrees or a Lock"),
-    "separate": _FLAG,
-    "localiser": (str | PathLike, "a name or a path"),
-    "ignore": (Sector | Iterable, 'sectors, like ["80-120"]'),
-    "speed": (Real, "a number of metres a second"),
-    "scene": (Scene | None, "a Scene"),
-    "low_latency": _FLAG,
-}
 
 
 @dataclass(frozen=True)
@@ -68,10 +48,7 @@ class Setup:
     """Whether to halve the pipeline's delay and, on a device, to shorten its buffers."""
 
     def __post_init__(self) -> None:
-        for field, (types, wanted) in _TYPES.items():
-            value = getattr(self, field)
-            if not isinstance(value, types) or (type(value) is bool and types is not _FLAG[0]):
-                raise RtbeamError(f"a Setup's {field} must be {wanted}; got {value!r}")
+        check_types("Setup", SETUP, **vars(self))
         if self.kind not in KINDS:
             raise unknown("kind of source", self.kind, KINDS)
         if self.rate is not None:

@@ -3,9 +3,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
 from rtbeam.errors import RtbeamError
 from rtbeam.live import Session, Setup
+from rtbeam.run import Files
 
 
 @pytest.mark.parametrize("field", [field.name for field in fields(Setup)])
@@ -38,3 +40,19 @@ def test_paths_and_numpy_values_are_taken():
 def test_a_session_needs_a_setup():
     with pytest.raises(RtbeamError, match="takes a Setup"):
         Session("demo")
+
+
+def test_a_run_refuses_wrong_types_and_can_then_be_made_rightly(tmp_path):
+    soundfile.write(tmp_path / "in.wav", np.zeros((800, 4)), 16000)
+    session = Session(Setup("file", tmp_path / "in.wav", "ring4", beam=None, localiser="srp-phat"))
+    wrong = [("files", "beam.wav"), ("listen", True), ("seconds", "1"), ("stop", False)]
+    for name, value in wrong:
+        with pytest.raises(RtbeamError, match=f"run's {name} must be"):
+            session.run(**{name: value})
+    with pytest.raises(RtbeamError, match="sink must be"):
+        session.run(Files())
+    for field in fields(Files):
+        with pytest.raises(RtbeamError, match=f"{field.name} must be"):
+            session.run(files=Files(**{field.name: 9000}))
+    session.run(files=Files(record=tmp_path / "out.wav"))
+    assert soundfile.info(tmp_path / "out.wav").frames == 800
