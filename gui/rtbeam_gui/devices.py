@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
-from rtbeam.audio.devices import DEFAULT, Device, Side, choose
+from rtbeam.audio.devices import DEFAULT, Device, Side, choose, whole_name
 from rtbeam.audio.driver import list_devices
 from rtbeam.errors import RtbeamError
 from rtbeam_gui.actions import plain
@@ -31,7 +31,7 @@ class DeviceMenu(QMenu):
 
     def listed(self, name: str) -> Device | None:
         """Return the device as the menu last showed it."""
-        is_listed = any(d.name == name and d.channels(self._side) for d in self._devices)
+        is_listed = any(device.name == name for device in self._devices)
         return choose(self._devices, name, self._side) if is_listed else None
 
     def _find_devices(self) -> None:
@@ -50,8 +50,8 @@ class DeviceMenu(QMenu):
         self._listing = None
         self.clear()
         error = listing.exception()
-        self._devices = [] if error else listing.result()
-        names = [d.name for d in self._devices if d.channels(self._side)]
+        self._devices = [d for d in ([] if error else listing.result()) if d.channels(self._side)]
+        names = [whole_name(device, self._devices) for device in self._devices]
         always = [DEFAULT] if self._side == "output" and names else []
         for name in dict.fromkeys(filter(None, [*always, *names, self.current])):
             entry = self.addAction(plain(name), partial(self.chosen.emit, name))

@@ -9,6 +9,7 @@ from rtbeam.errors import RtbeamError, unknown
 
 Side: TypeAlias = Literal["input", "output"]
 DEFAULT = "default"
+MME_NAME_LENGTH = 31  # Windows' MME cuts a name there
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,18 @@ def choose(devices: Sequence[Device], name: str, side: Side) -> Device:
     )
     if not matches:
         raise unknown(f"{side} device", name, dict.fromkeys(device.name for device in usable))
-    if len(names := dict.fromkeys(device.name for device in matches)) > 1:
+    if len(names := dict.fromkeys(whole_name(device, usable) for device in matches)) > 1:
         raise RtbeamError(f'"{name}" fits several devices; choose from {", ".join(names)}')
-    return max(matches, key=lambda device: device.channels(side))
+    entries = [device for device in usable if whole_name(device, usable) in names]
+    return max(matches + entries, key=lambda device: device.channels(side))
+
+
+def whole_name(device: Device, devices: Sequence[Device]) -> str:
+    """Return the name that MME has cut, if the other host APIs show only one that it can be."""
+    if device.host != "MME" or len(device.name) != MME_NAME_LENGTH:
+        return device.name
+    longer = {other.name for other in devices if other.name.startswith(device.name)} - {device.name}
+    return longer.pop() if len(longer) == 1 else device.name
 
 
 def find_again(devices: Sequence[Device], wanted: Device, known: Sequence[Device]) -> Device:

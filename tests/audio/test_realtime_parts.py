@@ -164,6 +164,16 @@ def test_a_name_that_fits_none_or_many_is_refused(name, words):
         choose(DEVICES, name, "input")
 
 
+@pytest.mark.parametrize("name", ["respeaker", "default", "Microphone (ReSpeaker 4 Mic Arr"])
+def test_a_name_that_mme_has_cut_is_the_same_board(name):
+    whole = "Microphone (ReSpeaker 4 Mic Array (UAC1.0))"
+    cut = Device(whole[:31], "MME", 2, 0, 44100, ("input",))
+    raw = Device(whole, "Windows WDM-KS", 6, 0, 16000)
+    assert choose([cut, raw], name, "input") == raw
+    other = Device(whole.replace("1.0", "2.0"), "Windows WDM-KS", 8, 0, 16000)
+    assert choose([cut, raw, other], cut.name, "input") == cut
+
+
 def test_a_device_is_found_under_a_new_card_number_but_its_twin_is_not():
     ours, twin, back = (Device(f"Array (hw:{card},0)", "ALSA", 6, 0, 16000) for card in (1, 2, 3))
     assert find_again([twin, back], ours, known=[ours, twin]) == back
