@@ -121,13 +121,14 @@ class SourceMenu(QMenu):
         check_fit: FitCheck | None = None
         if setup.kind == "device":
             file, self._offered = file or self._offered, None
-            device = self.devices.listed(setup.name)
-            if not wiring and (preset := _suggested(setup.name, device)):
-                wiring, why = Wiring(array=preset), "Its name suggests this one."
-            if device:
+            preset, facts = suggest(setup.name), ""
+            if device := self.devices.listed(setup.name):
                 check_fit = partial(capture_format.check_fit, device)
-                if advice := capture_format.firmware_advice(device):
-                    why = f"{advice}. {why}"
+                if device.is_format_known:
+                    preset, facts = suggest(device.label, device.inputs), _describe(device)
+            if preset and not wiring:
+                wiring, why = Wiring(array=preset), "Its name suggests this one."
+            why = facts + why
         elif channels:
             check_fit = partial(MicArray.columns, count=channels, origin="The recording")
             why = f"It has {channels} channel{'s' * (channels != 1)}. {why}"
@@ -154,7 +155,6 @@ class SourceMenu(QMenu):
         self._player.open(Setup(setup.kind, setup.name, array, setup.rate, setup.loop, steer=steer))
 
 
-def _suggested(name: str, device: Device | None) -> str | None:
-    if device and device.is_format_known:
-        return suggest(device.hardware or name, device.inputs)
-    return suggest(name)
+def _describe(device: Device) -> str:
+    sends = f"{device.label} sends {device.inputs} channels at {device.rate / 1000:g} kHz"
+    return f"{capture_format.firmware_advice(device) or sends}. "

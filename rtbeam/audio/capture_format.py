@@ -28,7 +28,7 @@ def check_fit(device: Device, array: MicArray) -> None:
     if advice := firmware_advice(device):
         if device.inputs < len(array):
             raise RtbeamError(f'"{array.name}" has {len(array)} microphones, but {advice}')
-        if _PROCESSING_BOARDS.search(device.label) and not array.any_width:
+        if is_processed(device) and not array.channels:
             raise RtbeamError(f"{advice}; if these are microphones, pick them with --channels")
     array.columns(device.inputs, device.label)
 
@@ -65,9 +65,14 @@ def capture_rate(device: Device, array: MicArray, asked: int | None) -> int:
     return device.rate
 
 
+def is_processed(device: Device) -> bool:
+    """Tell whether the device is a board that is known to send its own beam on so few channels."""
+    return bool(firmware_advice(device) and _PROCESSING_BOARDS.search(device.label))
+
+
 def firmware_advice(device: Device) -> str | None:
     """Return what to do about a device that has too few channels for most arrays."""
-    if device.inputs > PROCESSED_CHANNELS or not device.is_format_known:
+    if not (device.is_format_known and 0 < device.inputs <= PROCESSED_CHANNELS):
         return None
     profile = ", or the sound server's multichannel profile" if device.source else ""
     return (

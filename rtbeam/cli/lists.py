@@ -12,8 +12,10 @@ if TYPE_CHECKING:
 
 def devices() -> None:
     """List the audio devices."""
+    from rtbeam.audio.capture_format import firmware_advice, is_processed
     from rtbeam.audio.driver import list_devices
 
+    listed = list_devices()
     rows = [
         [
             device.name,
@@ -22,10 +24,12 @@ def devices() -> None:
             " and ".join(device.default_for),
             device.hardware,
         ]
-        for device in list_devices()
+        for device in listed
     ]
     header = ["name", "host", "inputs", "outputs", "rate", "default for", "input from"]
     print(display.table(header, rows) if rows else "This system lists no audio device.")
+    for device in filter(is_processed, listed):
+        print(f"{firmware_advice(device)}.")
 
 
 def _format(device: "Device") -> tuple[object, object, object]:

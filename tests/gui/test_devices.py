@@ -23,6 +23,7 @@ def test_a_board_behind_a_server_gets_its_preset_or_advice_on_its_firmware(
     device.attach(6, 16000, description=name)
     dialog = choose_device(window, until)
     assert (dialog.name.currentText(), dialog.ok.isEnabled()) == ("respeaker-usb", True)
+    assert "6 channels at 16 kHz" in dialog.question.text()
     dialog.name.setCurrentText("ring4")
     assert "has 6 channels" in dialog.verdict.text()
     dialog.reject()

@@ -131,11 +131,13 @@ def test_only_the_same_microphone_ends_an_outage(virtual_array, tmp_path, caplog
         assert len(source.gaps) == 1
 
 
-@pytest.mark.parametrize(("command", "channels"), [("live", 1), ("check", 2)])
-def test_a_board_with_stock_firmware_gets_advice_through_a_server(virtual_array, command, channels):
-    virtual_array(channels)
-    result = rtbeam(command, "--device", "default", "--array", "respeaker-usb", "--seconds", 1)
+def test_a_board_with_stock_firmware_gets_advice_through_a_server(virtual_array):
+    device = virtual_array(1)
+    result = rtbeam("live", "--device", "default", "--array", "respeaker-usb", "--seconds", 1)
     assert (result.returncode, "raw firmware" in result.stderr) == (1, True)
+    device.detach()
+    device.attach(2, 16000, description="reSpeaker XVF3800 4-Mic Array")
+    assert "raw firmware" in rtbeam("devices").stdout
 
 
 @pytest.mark.parametrize(
