@@ -1,24 +1,15 @@
 """One mono file for each microphone, as one source."""
 
 import logging
-import re
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 import numpy as np
 
-from rtbeam.audio.file import BLOCK_VALUES
-from rtbeam.audio.source import Blocks, Source, blocks_from
+from rtbeam.audio.source import BLOCK_VALUES, Blocks, Source, blocks_from
 from rtbeam.errors import RtbeamError
 
 log = logging.getLogger(__name__)
-
-
-def natural_key(path: Path) -> tuple[list[str | int], str]:
-    """Sort mic2 before mic10, in any case."""
-    parts = re.split(r"(\d+)", str(path.with_suffix("")).casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], str(path)
 
 
 class BundleSource:

@@ -1,111 +1,104 @@
-"""An audio file as a source."""
+"""An audio file, or the sound of a video, as a source."""
 
 import logging
-import re
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-import numpy as np
 import soundfile
 
-from rtbeam.audio.source import Blocks
+from rtbeam.audio.container import ContainerDecoder
+from rtbeam.audio.pcm import Pcm
+from rtbeam.audio.sndfile import SndfileDecoder
+from rtbeam.audio.source import Blocks, Decoder
+from rtbeam.audio.uncompressed import PcmDecoder
 from rtbeam.errors import RtbeamError
 
 log = logging.getLogger(__name__)
 
-BLOCK_VALUES = 1 << 20
-SF_COUNT_MAX = (1 << 63) - 1  # from sndfile.h: the length of a file that does not state one
-# libsndfile shortens a file that was cut off, and says so only in its log.
-_WRONG_SIZE = re.compile(r"(?:data|SSND|Data Size|Riff size|riff) *: (\d+) \(should be (\d+)\)")
-_OPEN_OGG = "Last page lacks an end-of-stream bit"
+
+def as_path(path: object) -> Path:
+    """Return a file's name as a path, and refuse anything else."""
+    name = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(name, str) or "\0" in name:
+        shown = repr(name) if isinstance(name, str) else f"a value of type {type(path).__name__}"
+        raise RtbeamError(f"{shown} does not name a file; give a str or a Path")
+    return Path(name)
 
 
-def warn_cut_off(name: str, seconds: float) -> None:
-    log.warning("%s is cut off after %.2f s; it is processed up to there", name, seconds)
+class DecodedSource:
+    """A decoder's blocks, with one warning if they end early."""
 
-
-class FileSource:
-    """Streams any file that libsndfile reads, a few megabytes at a time, as far as it goes."""
-
-    def __init__(self, path: str | Path) -> None:
-        self._path = Path(path)
-        self.name = str(path)
-        self.files: tuple[Path, ...] = (self._path,)
-        with self._open() as file:
-            self.rate: int = file.samplerate
-            self.channels: int = file.channels
-            self.samples: int | None = None if file.frames == SF_COUNT_MAX else file.frames
+    def __init__(self, name: str, files: tuple[Path, ...], decoder: Decoder) -> None:
+        self.name, self.files, self._decoder = name, files, decoder
+        self.rate, self.channels, self.samples = decoder.rate, decoder.channels, decoder.samples
+        self._warning, self._has_warned = decoder.warning, False
         if self.samples == 0:
-            raise RtbeamError(f"{path} holds no samples")
-        self._has_warned = False
+            raise RtbeamError(f"{name} holds no samples")
 
     def blocks(self) -> Blocks:
-        return self.blocks_from(0)
+        return self._blocks_from(0)
 
-    def blocks_from(self, start: int) -> Blocks:
-        count = start
-        with self._open() as file:
-            is_cut = _was_shortened(file.extra_info)
-            if start and not _reaches(file, start):
-                return
+    def _blocks_from(self, start: int) -> Blocks:
+        if self._warning:
+            log.warning("%s", self._warning)
+        count, self._warning = start, None
+        with _explaining(self.name), closing(self._decoder.decode(start)) as blocks:
             while True:
-                # A read that fails does not say how far it came: the NaNs that remain do.
-                space = np.full((BLOCK_VALUES // self.channels, self.channels), np.nan, np.float32)
                 try:
-                    block = file.read(out=space)
-                except soundfile.LibsndfileError:
-                    block, is_cut = space[~np.isnan(space[:, 0])], True
-                    if not count + len(block) or self._has_its_end():
-                        raise
+                    block = next(blocks)
+                except StopIteration as end:
+                    is_cut = end.value
+                    break
+                if len(block):
                     count += len(block)
                     yield block
-                    break
-                if not len(block):
-                    break
-                count += len(block)
-                yield block
         if not count:
             raise RtbeamError(f"{self.name} holds no samples")
-        if (is_cut or count < (self.samples or 0)) and not self._has_warned:
-            self._has_warned = True
-            warn_cut_off(self.name, count / self.rate)
-
-    def _has_its_end(self) -> bool:
-        """Tell a file that is damaged in the middle from one that is cut off."""
-        with self._open() as file:
-            return _reaches(file, file.frames - 1)
-
-    @contextmanager
-    def _open(self) -> Iterator[soundfile.SoundFile]:
-        # Python opens the file because libsndfile says only "System error" when it cannot.
-        try:
-            with self._path.open("rb") as raw, _Onward(raw.fileno(), closefd=False) as file:
-                yield file
-        except OSError as error:
-            raise RtbeamError(f"{self.name}: {error.strerror}") from None
-        except soundfile.LibsndfileError as error:
-            raise RtbeamError(
-                f"{self.name} cannot be read as audio: {error.error_string.rstrip('.')}"
-            ) from None
+        if is_cut and not self._has_warned:
+            self._has_warned, seconds = True, count / self.rate
+            log.warning(
+                "%s is cut off after %.2f s; it is processed up to there", self.name, seconds
+            )
 
 
-class _Onward(soundfile.SoundFile):  # type: ignore[misc]
-    """Keeps soundfile from seeking after each read, which fails in a FLAC file of no length."""
+class FileSource(DecodedSource):
+    """Streams a file, a few megabytes at a time, with its channels in the order of the recording.
 
-    def seekable(self) -> bool:
-        return False
+    `raw` describes samples with no header. `any_order` is for a caller that mixes the channels: a
+    file whose order cannot be known is then not refused.
+    """
+
+    def __init__(
+        self, path: str | Path, raw: Pcm | None = None, *, any_order: bool = False
+    ) -> None:
+        file = as_path(path)
+        if not isinstance(raw, Pcm | None):
+            raise RtbeamError(f'raw must be like Pcm("s16le", 16000, 6), not {raw!r}')
+        with _explaining(os.fspath(path)):
+            decoder = PcmDecoder.of(file, raw) or _compressed(file, any_order)
+        super().__init__(os.fspath(path), (file,), decoder)
+
+    def blocks_from(self, start: int) -> Blocks:
+        return self._blocks_from(start)
 
 
-def _reaches(file: soundfile.SoundFile, sample: int) -> bool:
-    """Seek, and tell whether the file goes that far."""
+def _compressed(path: Path, any_order: bool) -> Decoder:
+    with suppress(soundfile.LibsndfileError):
+        decoder = SndfileDecoder(path, any_order=any_order)
+        if not decoder.ignores_layout:
+            return decoder
+    return ContainerDecoder(path, any_order=any_order)
+
+
+@contextmanager
+def _explaining(name: str) -> Iterator[None]:
     try:
-        file.seek(sample)
-    except soundfile.LibsndfileError:
-        return False
-    return True
-
-
-def _was_shortened(report: str) -> bool:
-    sizes = _WRONG_SIZE.findall(report)
-    return _OPEN_OGG in report or any(int(stated) > int(found) for stated, found in sizes)
+        yield
+    except OSError as error:
+        raise RtbeamError(f"{name}: {error.strerror}") from None
+    except soundfile.LibsndfileError as error:
+        raise RtbeamError(
+            f"{name} cannot be read as audio: {error.error_string.rstrip('.')}"
+        ) from None

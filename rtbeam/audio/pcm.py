@@ -1,29 +1,22 @@
-"""How uncompressed samples lie in bytes: as the user states it, or as a WAV header does."""
+"""How uncompressed samples lie in bytes: as the user states it, or as a header does."""
 
 import io
-import struct
 from dataclasses import dataclass
-from typing import BinaryIO, Self
+from numbers import Integral
+from typing import Self
 
+import numpy as np
 import soundfile
 
+from rtbeam.audio.chunks import AIFF, CAF, Header
 from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError, unknown
 
 MAX_CHANNELS, MAX_RATE = 1024, 1_000_000
-MAX_HEADER_BYTES = 1 << 24
-# What cannot know its length writes 0 or about 2 or 4 GiB; the least is SoX's 0x7FFFF000, rounded
-# down to whole frames.
-_PLACEHOLDER_BYTES = 0x7FFF0000
-_WIDTHS = {"PCM_U8": 1, "PCM_S8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
-_WIDE = {"s16": "PCM_16", "s24": "PCM_24", "s32": "PCM_32", "f32": "FLOAT", "f64": "DOUBLE"}
-ENCODINGS = {
-    "u8": ("PCM_U8", "LITTLE"),
-    "s8": ("PCM_S8", "LITTLE"),
-    **{f"{name}le": (subtype, "LITTLE") for name, subtype in _WIDE.items()},
-    **{f"{name}be": (subtype, "BIG") for name, subtype in _WIDE.items()},
-}
-"""FFmpeg's names, with libsndfile's subtype and byte order."""
+_WIDE = {"PCM_16": "s16", "PCM_24": "s24", "PCM_32": "s32", "FLOAT": "f32", "DOUBLE": "f64"}
+_NARROW = {"PCM_U8": "u8", "PCM_S8": "s8"}
+ENCODINGS = (*_NARROW.values(), *(name + end for end in ("le", "be") for name in _WIDE.values()))
+"""FFmpeg's names: unsigned, signed or float, the bits, and the byte order."""
 _ALSA_NAMES = {"s16_le": "s16le", "s24_3le": "s24le", "s32_le": "s32le", "float_le": "f32le"}
 
 
@@ -37,10 +30,11 @@ class Pcm:
 
     def __post_init__(self) -> None:
         if self.encoding not in ENCODINGS:
-            raise unknown("sample format", self.encoding, ENCODINGS)
-        if not (0 < self.channels <= MAX_CHANNELS and 0 < self.rate <= MAX_RATE):
+            raise unknown("sample format", str(self.encoding), ENCODINGS)
+        limits = (self.channels, MAX_CHANNELS), (self.rate, MAX_RATE)
+        if not all(isinstance(value, Integral) and 0 < value <= most for value, most in limits):
             raise RtbeamError(
-                f"raw audio cannot have {self.channels} channels at {self.rate} Hz; "
+                f"raw audio cannot have {self.channels!r} channels at {self.rate!r} Hz; "
                 "give the format, the rate and then the channels, like s16le,16000,6"
             )
 
@@ -55,52 +49,40 @@ class Pcm:
                 f'--raw takes FORMAT,RATE,CHANNELS, like s16le,16000,6; got "{text}"'
             ) from None
 
+    @classmethod
+    def of_header(cls, header: Header) -> Self | None:
+        """Return the layout that a header states, or None for compressed or padded samples."""
+        try:
+            info = soundfile.info(io.BytesIO(header.specimen))
+            is_big = header.syntax in (AIFF, CAF) and info.endian != "LITTLE"
+            encoding = _NARROW.get(info.subtype) or _WIDE[info.subtype] + ("be" if is_big else "le")
+            pcm = cls(encoding, info.samplerate, info.channels)
+        except (soundfile.LibsndfileError, KeyError, RtbeamError):
+            return None
+        return pcm if header.block_align in (None, pcm.frame_bytes) else None
+
     @property
     def frame_bytes(self) -> int:
-        return _WIDTHS[ENCODINGS[self.encoding][0]] * self.channels
+        return int(self.encoding[1:3]) // 8 * self.channels
 
     def decode(self, frames: bytes) -> Audio:
         """Return the (sample, channel) audio of whole frames."""
-        layout = self.rate, self.channels, *ENCODINGS[self.encoding]
-        with soundfile.SoundFile(io.BytesIO(frames), "r", *layout, format="RAW") as file:
-            audio: Audio = file.read(dtype="float32", always_2d=True)
-        return audio
+        kind, width = self.encoding[0].replace("s", "i"), self.frame_bytes // self.channels
+        order = ">" if self.encoding.endswith("be") else "<"
+        if width == 3:  # each is read with a neighbour's byte below it, which is then cleared
+            padded = frames + b"\0" if order == ">" else b"\0" + frames
+            values = np.ndarray(len(frames) // 3, f"{order}i4", padded, strides=(3,)) & -256
+        else:
+            values = np.frombuffer(frames, f"{order}{kind}{width}")
+        return to_float(values).reshape(-1, self.channels)
 
 
-def is_wav(start: bytes) -> bool:
-    return start[:4] in (b"RIFF", b"RF64") and start[8:12] == b"WAVE"
-
-
-def read_wav_header(stream: BinaryIO, name: str) -> tuple[Pcm, int | None]:
-    """Read up to the first sample. Return the layout, and the samples' bytes if they are known.
-
-    libsndfile cannot be given the stream itself: it would stop at a placeholder length.
-    """
-    no_wav = RtbeamError(
-        f"{name} does not start with a WAV header; send WAV, or describe raw samples "
-        "with --raw, like --raw s16le,16000,6"
-    )
-    start = stream.read(12)
-    if not start:
-        raise RtbeamError(f"{name} holds no samples")
-    if not is_wav(start):
-        raise no_wav
-    form, passed = b"", 0
-    try:
-        while (chunk := struct.unpack("<4sI", stream.read(8)))[0] != b"data":
-            if (passed := passed + 8 + chunk[1]) > MAX_HEADER_BYTES:
-                raise no_wav
-            body = stream.read(chunk[1] + chunk[1] % 2)
-            form = body if chunk[0] == b"fmt " else form
-        (frame_bytes,) = struct.unpack_from("<H", form, 12)
-        empty = b"WAVEfmt " + struct.pack("<I", len(form)) + form + b"data" + bytes(4)
-        info = soundfile.info(io.BytesIO(b"RIFF" + struct.pack("<I", len(empty)) + empty))
-    except (struct.error, soundfile.LibsndfileError):
-        raise no_wav from None
-    for encoding, (subtype, _) in ENCODINGS.items():
-        if subtype == info.subtype and _WIDTHS[subtype] * info.channels == frame_bytes:
-            size = chunk[1] if 0 < chunk[1] < _PLACEHOLDER_BYTES else None
-            return Pcm(encoding, info.samplerate, info.channels), size
-    raise RtbeamError(
-        f"{name} holds compressed or padded samples; send S16_LE, S24_3LE, S32_LE or FLOAT_LE"
-    )
+def to_float(values: np.ndarray) -> Audio:
+    """Return samples of any type as float32, with full scale at 1."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        audio = values.astype(np.float32)
+    if values.dtype.kind != "f":
+        audio *= 2.0 ** (1 - 8 * values.itemsize)
+    if values.dtype.kind == "u":
+        audio -= 1
+    return audio

@@ -1,87 +1,145 @@
-"""Samples that are read as they come, as a source: from a pipe, or a file of no stated length."""
+"""Standard input or a named pipe as a source, which is read as it comes."""
 
 import sys
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator
 from io import BufferedReader
 from pathlib import Path
-from typing import cast
+from typing import NoReturn, cast
 
-from rtbeam.audio.file import warn_cut_off
-from rtbeam.audio.pcm import Pcm, is_wav, read_wav_header
-from rtbeam.audio.source import Blocks
+from rtbeam.audio.chunks import Header, read_header
+from rtbeam.audio.container import ContainerDecoder, UnknownFormat
+from rtbeam.audio.file import DecodedSource
+from rtbeam.audio.pcm import Pcm
+from rtbeam.audio.source import Blocks, Decoded, Decoder
+from rtbeam.audio.uncompressed import check_headerless, next_header
+from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError
 
 STANDARD_INPUT = Path("-")
 BLOCK_BYTES = 1 << 19
+NAME_BYTES = 12  # held back, since a chunk's padding and name may lie in them
 
 
-class PipedSource:
-    """Raw samples in the layout `raw`, or else a WAV stream. A pipe can be read only once."""
+class PipedSource(DecodedSource):
+    """Raw samples in the layout `raw`, or else a file's bytes. A pipe can be read only once."""
 
     def __init__(self, path: Path, raw: Pcm | None = None) -> None:
-        self.files: tuple[Path, ...]
         if path == STANDARD_INPUT:
             # The shell may have connected a file, which no output may replace.
-            self.name, self.files = "standard input", (Path("/dev/stdin"),)
+            name, file = "standard input", Path("/dev/stdin")
             if sys.stdin is None or sys.stdin.isatty():
                 raise RtbeamError("nothing is piped to standard input; try arecord | rtbeam ...")
-            self._stream = cast(BufferedReader, sys.stdin.buffer)
+            stream = cast(BufferedReader, sys.stdin.buffer)
             self._close = weakref.finalize(self, lambda: None)
         else:
-            self.name, self.files = str(path), (path,)
+            name, file = str(path), path
             try:
-                self._stream = path.open("rb")
+                stream = path.open("rb")
             except OSError as error:
                 raise RtbeamError(f"{path}: {error.strerror}") from None
-            self._close = weakref.finalize(self, self._stream.close)
-        if raw and is_wav(self._stream.peek(12)):  # read as samples, it would shift the channels
-            raise RtbeamError(f"{self.name} has a WAV header; leave out --raw")
-        self._pcm, self._size = (raw, None) if raw else read_wav_header(self._stream, self.name)
-        self.rate, self.channels = self._pcm.rate, self._pcm.channels
-        size = self._size
-        self._file = path if path != STANDARD_INPUT and path.is_file() else None
-        if self._file:
-            self._header_bytes = self._stream.tell()
-            self._close()
-            if size is None:
-                size = path.stat().st_size - self._header_bytes
-        self.samples = None if size is None else size // self._pcm.frame_bytes
-        self._is_unfinished = not raw and self._size is None and size is not None
+            self._close = weakref.finalize(self, stream.close)
+        super().__init__(name, (file,), _decoder(_Buffer(stream), raw, name))
+        self._has_passed = False
 
-    def __getstate__(self) -> dict[str, object]:
-        if self._file is None:
-            raise RtbeamError(f"{self.name} passes only once; save it to a file and play that")
-        return {key: value for key, value in vars(self).items() if key not in ("_stream", "_close")}
+    def __getstate__(self) -> NoReturn:
+        raise self._passes_once()
 
     def blocks(self) -> Blocks:
-        return self.blocks_from(0)
+        if self._has_passed:
+            raise self._passes_once()
+        self._has_passed = True
+        try:
+            yield from super().blocks()
+        finally:
+            self._close()
 
-    def blocks_from(self, start: int) -> Blocks:
-        frame, limit, rest = self._pcm.frame_bytes, self._size or sys.maxsize, b""
-        count = min(start * frame, limit)
-        with self._opened(count) as stream:
-            while arrived := stream.read1(min(BLOCK_BYTES, limit - count)):
-                count, rest = count + len(arrived), rest + arrived
-                if whole := len(rest) - len(rest) % frame:
-                    yield self._pcm.decode(rest[:whole])
-                    rest = rest[whole:]
-        if count < frame:
-            raise RtbeamError(f"{self.name} holds no samples")
-        if rest or count < (self._size or 0) or self._is_unfinished:
-            warn_cut_off(self.name, count // frame / self.rate)
+    def _passes_once(self) -> RtbeamError:
+        return RtbeamError(f"{self.name} passes only once; save it to a file and play that")
 
-    @contextmanager
-    def _opened(self, skipped: int) -> Iterator[BufferedReader]:
-        if self._file:
-            with self._file.open("rb") as stream:
-                stream.seek(self._header_bytes + skipped)
-                yield stream
-        elif skipped:
-            raise RtbeamError(f"{self.name} can only be read from its start")
-        else:
-            try:
-                yield self._stream
-            finally:
-                self._close()
+
+class _Buffer:
+    """The bytes of a pipe from offset `start` to `end`, so that a reader can look ahead."""
+
+    def __init__(self, stream: BufferedReader) -> None:
+        self._stream, self._held = stream, bytearray()
+        self.start, self.end, self.has_ended = 0, 0, False
+
+    def fill(self) -> None:
+        """Wait for more bytes, or for the end."""
+        arrived = b"" if self.has_ended else self._stream.read1(BLOCK_BYTES)
+        self._held += arrived
+        self.end, self.has_ended = self.end + len(arrived), not arrived
+
+    def peek(self, offset: int, count: int) -> bytes:
+        while self.end < offset + count and not self.has_ended:
+            self.fill()
+        return bytes(memoryview(self._held)[offset - self.start :][:count])
+
+    def read(self, count: int, /) -> bytes:
+        """Take up to `count` bytes, and wait only for the first."""
+        self.peek(self.start, min(count, 1))
+        content = self.peek(self.start, min(count, self.end - self.start))
+        del self._held[: len(content)]
+        self.start += len(content)
+        return content
+
+
+class _PcmStream:
+    samples = warning = None
+
+    def __init__(self, buffer: _Buffer, pcm: Pcm, header: Header | None, name: str) -> None:
+        self._buffer, self._pcm, self._header, self._name = buffer, pcm, header, name
+        self.rate, self.channels = pcm.rate, pcm.channels
+
+    def decode(self, start: int) -> Decoded:
+        buffer, header, frame = self._buffer, self._header, self._pcm.frame_bytes
+        if not header:
+            yield from self._run(None)
+            return buffer.end % frame > 0
+        is_cut = False
+        while header:
+            buffer.peek(header.start, 0)
+            buffer.read(header.start - buffer.start)
+            end = yield from self._run(header)
+            if (size := end - header.start) > 0:
+                is_whole = size == header.stated or size % frame < header.syntax.alignment
+                is_cut = size < (header.stated or 0) or not is_whole
+            header = next_header(header, buffer.peek, end, self._pcm, self._name)
+        return is_cut
+
+    def _run(self, header: Header | None) -> Generator[Audio, None, int]:
+        """Yield the samples up to the next chunk or the stream's end, and return that offset."""
+        buffer, frame = self._buffer, self._pcm.frame_bytes
+        while True:
+            is_last = buffer.has_ended
+            last = buffer.end - (0 if is_last or not header else NAME_BYTES)
+            end = None
+            if header and last >= buffer.start:
+                end = header.end_within(buffer.peek, buffer.start, last, frame)
+            if (size := ((end or last) - buffer.start) // frame * frame) > 0:
+                yield self._pcm.decode(buffer.read(size))
+            if end or is_last:
+                return end or last
+            buffer.fill()
+
+
+def _decoder(buffer: _Buffer, raw: Pcm | None, name: str) -> Decoder:
+    if not buffer.peek(0, 1):
+        raise RtbeamError(f"{name} holds no samples")
+    if raw:
+        check_headerless(buffer.peek, name)
+        return _PcmStream(buffer, raw, None, name)
+    if header := read_header(buffer.peek):
+        if pcm := Pcm.of_header(header):
+            return _PcmStream(buffer, pcm, header, name)
+        raise RtbeamError(
+            f"{name} holds compressed or padded samples; send S16_LE, S24_3LE, S32_LE or FLOAT_LE"
+        )
+    try:
+        return ContainerDecoder(Path(name), any_order=False, pipe=buffer)
+    except UnknownFormat:
+        raise RtbeamError(
+            f"{name} does not start with a known header; send WAV, or describe raw samples "
+            "with --raw, like --raw s16le,16000,6"
+        ) from None

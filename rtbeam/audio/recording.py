@@ -1,26 +1,28 @@
 """Whatever a user names as a recording, and how it opens as a source."""
 
 import os
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
+import numpy as np
 import soundfile
 
-from rtbeam.audio.bundle import BundleSource, natural_key
-from rtbeam.audio.file import FileSource
+from rtbeam.audio import channel_files, container
+from rtbeam.audio.bundle import BundleSource
+from rtbeam.audio.file import FileSource, as_path
 from rtbeam.audio.pcm import Pcm
 from rtbeam.audio.piped import STANDARD_INPUT, PipedSource
 from rtbeam.audio.source import Source
 from rtbeam.errors import RtbeamError
 
 RAW_SUFFIXES = {".raw", ".pcm"}
-AUDIO_SUFFIXES = {".aif", ".aifc", ".bwf", ".oga", ".opus", ".snd", ".sph"} | {
-    f".{name.lower()}" for name in soundfile.available_formats() if name != "RAW"
+AUDIO_SUFFIXES = {
+    *(".aif", ".aifc", ".bwf", ".oga", ".opus", ".snd", ".sph"),
+    *(f".{name.lower()}" for name in soundfile.available_formats() if name != "RAW"),
+    *container.SUFFIXES,
 }
-_UNFINISHED_WAV = re.compile(rb"RIFF.{4}WAVE(?:(?!data).)*data\0{4}.{64}", re.DOTALL)
 
 Named: TypeAlias = "str | Path | Sequence[str | Path] | Recording"
 """A file, a folder or list of mono files, a pipe, or "-" for standard input."""
@@ -35,13 +37,17 @@ class Recording:
 
     @classmethod
     def of(cls, named: Named, raw: Pcm | str | None = None) -> "Recording":
+        if not isinstance(raw, Pcm | str | None):
+            raise RtbeamError(f'raw must be text like "s16le,16000,6", not {raw!r}')
         layout = Pcm.parse(raw) if isinstance(raw, str) else raw
         if isinstance(named, Recording):
             return replace(named, raw=layout or named.raw)
-        paths = [Path(named)] if isinstance(named, str | Path) else list(map(Path, named))
+        paths = [as_path(path) for path in _each(named)]
         if not paths:
             raise RtbeamError("the list of files is empty; name a recording")
-        return cls(tuple(sorted(paths, key=natural_key) if paths[1:] else paths), layout)
+        if not isinstance(named, Sequence | np.ndarray):
+            paths = channel_files.in_named_order(paths, "a set or an iterator")
+        return cls(tuple(channel_files.in_given_order(paths)), layout)
 
     def __str__(self) -> str:
         if self.paths[1:]:
@@ -59,7 +65,7 @@ class Recording:
         first = self.paths[0]
         if self.paths[1:]:
             shared = os.path.commonprefix([path.stem for path in self.paths])  # noqa: RUF071
-            return shared.rstrip("0123456789-_. ") or first.stem
+            return shared.rstrip("0123456789-_. ") or min(path.stem for path in self.paths)
         if first == STANDARD_INPUT:
             return "stdin"
         return first.resolve().name if first.is_dir() else first.stem
@@ -82,17 +88,50 @@ def open_recording(named: Named, raw: Pcm | str | None = None) -> Source:
     """Return a recording as a source. `raw`, like "s16le,16000,6", describes headerless samples."""
     recording = Recording.of(named, raw)
     paths: Sequence[Path] = recording.paths
-    if not paths[1:]:
-        if paths[0] == STANDARD_INPUT or not paths[0].is_dir():
-            return _open(paths[0], recording.raw)
-        paths = _audio_files(paths[0], RAW_SUFFIXES if recording.raw else AUDIO_SUFFIXES)
+    if paths[1:]:
+        channel_files.check_given(paths)
+    elif not _is_folder(paths[0]):
+        return _open(paths[0], recording.raw)
+    else:
+        paths = channel_files.microphones(_audio_files(paths[0], recording.raw), str(recording))
     return BundleSource(str(recording), [_open(path, recording.raw) for path in paths])
 
 
 def recordings(paths: Sequence[str | Path], raw: Pcm | str | None = None) -> list[Recording]:
-    """Return a recording for each path, or one for all if each is a mono file."""
-    each = [Recording.of(path, raw) for path in paths]
-    return [Recording.of(paths, raw)] if each[1:] and all(map(_is_mono_file, each)) else each
+    """Return a recording for each path, or one for all if each is a mono file.
+
+    A folder with no mono files stands for the recordings in it.
+    """
+    given = _each(paths)
+    each = [Recording.of(path, raw) for path in given]
+    if each[1:] and all(_channels(recording) == 1 for recording in each):
+        files = [recording.paths[0] for recording in each]
+        return [Recording.of(files if isinstance(paths, Sequence) else iter(files), raw)]
+    return [inner for recording in each for inner in _within(recording)]
+
+
+def _each(named: Any) -> list[Any]:
+    is_one = isinstance(named, str | bytes | os.PathLike) or not isinstance(named, Iterable)
+    is_audio = isinstance(named, np.ndarray) and (named.dtype.kind not in "UO" or not named.ndim)
+    return [named] if is_one or is_audio else list(named)
+
+
+def _within(recording: Recording) -> list[Recording]:
+    """Return the recordings in a folder of multichannel files, and any other recording as it is."""
+    if recording.paths[1:] or not _is_folder(recording.paths[0]):
+        return [recording]
+    try:
+        files = _audio_files(recording.paths[0], recording.raw)
+    except RtbeamError:  # it is reported in its turn, and the other recordings go on
+        return [recording]
+    inner = [replace(recording, paths=(file,)) for file in files]
+    results = set(files) - set(channel_files.without_results(files))
+    counts = []
+    for each in inner:
+        counts.append(_channels(each))
+        if counts[-1] == 1 and each.paths[0] not in results:
+            return [recording]
+    return [each for each, count in zip(inner, counts, strict=True) if count != 1]
 
 
 def _open(path: Path, raw: Pcm | None) -> Source:
@@ -107,31 +146,32 @@ def _open(path: Path, raw: Pcm | None) -> Source:
             f"{path} has no header; describe it with --raw FORMAT,RATE,CHANNELS, "
             "like --raw s16le,16000,6"
         )
-    return PipedSource(path, raw) if raw or _is_unfinished(path) else FileSource(path)
+    return FileSource(path, raw)
 
 
-def _is_unfinished(path: Path) -> bool:
-    """A recorder that is killed leaves a length of 0 in its header, which libsndfile believes."""
-    if not path.is_file() or not os.access(path, os.R_OK):
-        return False
-    with path.open("rb") as file:
-        return bool(_UNFINISHED_WAV.match(file.read(4096)))
+def _is_folder(path: Path) -> bool:
+    return path != STANDARD_INPUT and path.is_dir()
 
 
-def _audio_files(folder: Path, suffixes: set[str]) -> list[Path]:
-    visible = [path for path in folder.iterdir() if not path.name.startswith(".")]
-    found = sorted((path for path in visible if path.suffix.lower() in suffixes), key=natural_key)
+def _audio_files(folder: Path, raw: Pcm | None) -> list[Path]:
+    suffixes = RAW_SUFFIXES if raw else AUDIO_SUFFIXES
+    try:
+        visible = [path for path in folder.iterdir() if not path.name.startswith(".")]
+    except OSError as error:
+        raise RtbeamError(f"{folder}: {error.strerror}") from None
+    found = [path for path in visible if path.suffix.lower() in suffixes and not path.is_dir()]
     if not found:
         raise RtbeamError(
             f"{folder} holds no audio files; name a recording, or a folder with one mono file "
             "for each microphone"
         )
-    return found
+    return sorted(found, key=channel_files.natural_key)
 
 
-def _is_mono_file(recording: Recording) -> bool:
+def _channels(recording: Recording) -> int | None:
+    """Return the channels of a single file that can be read."""
     try:
         is_file = not recording.is_stream and recording.paths[0].is_file()
-        return is_file and open_recording(recording).channels == 1
+        return open_recording(recording).channels if is_file else None
     except (RtbeamError, OSError):
-        return False
+        return None

@@ -8,6 +8,9 @@ from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError
 
 Blocks: TypeAlias = Generator[Audio, None, None]
+Decoded: TypeAlias = Generator[Audio, None, bool]
+"""Blocks, which may be empty, and at their end whether the recording was cut off."""
+BLOCK_VALUES = 1 << 20
 
 
 class Source(Protocol):
@@ -21,6 +24,22 @@ class Source(Protocol):
 
     def blocks(self) -> Blocks:
         """Yield (sample, channel) blocks of any size, and let go of all resources when closed."""
+
+
+class Decoder(Protocol):
+    """What reads one kind of file."""
+
+    @property
+    def rate(self) -> int: ...
+    @property
+    def channels(self) -> int: ...
+    @property
+    def samples(self) -> int | None: ...
+    @property
+    def warning(self) -> str | None:
+        """What the format has lost of the recording."""
+
+    def decode(self, start: int) -> Decoded: ...
 
 
 @runtime_checkable
