@@ -100,7 +100,9 @@ class Scene:
         if (route.lengths > MAX_SPEED * np.diff(route.times)).any():
             raise RtbeamError(f"{label} moves faster than {MAX_SPEED:g} m/s; give it more time")
         recording = (
-            None if table.file is None else FileSource(self.folder / Path(table.file).expanduser())
+            None
+            if table.file is None
+            else FileSource(self.folder / Path(table.file).expanduser(), any_order=True)
         )
         return Emitter(table, route, recording)
 

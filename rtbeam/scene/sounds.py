@@ -40,7 +40,7 @@ def survey(file: FileSource) -> tuple[float, int]:
 
 @lru_cache(maxsize=64)
 def _survey(path: Path, *_version: int | None) -> tuple[float, int]:
-    monos = map(_mono, FileSource(path).blocks())
+    monos = map(_mono, FileSource(path, any_order=True).blocks())
     energy, count = np.array([(mono @ mono, len(mono)) for mono in monos], float).sum(axis=0)
     return float(np.sqrt(count / energy)) if energy else 0.0, int(count)
 

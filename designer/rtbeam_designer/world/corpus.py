@@ -34,7 +34,7 @@ def read_folder(folder: Path) -> Audio:
     parts, left = [np.zeros(0, np.float32)], FOLDER_SECONDS * RATE
     for index in np.random.default_rng(0).permutation(len(files)):
         try:
-            file = FileSource(files[index])
+            file = FileSource(files[index], any_order=True)
             length = min(left, FILE_SECONDS * RATE, (file.samples or 0) * RATE // file.rate)
             parts.append(Tape(sounds.recording(file, RATE, loop=False)).read(0, length)[:, 0])
         except RtbeamError as error:
