@@ -2,10 +2,11 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, count
 from pathlib import Path
 
+from rtbeam.audio.file import as_path
 from rtbeam.audio.recording import Recording
 from rtbeam.audio.tracklog import STANDARD_OUTPUT, SUFFIXES
 from rtbeam.errors import RtbeamError
@@ -14,6 +15,7 @@ from rtbeam.outputs import check_distinct
 
 def result_names(recordings: Sequence[Recording]) -> list[str]:
     """Return each stem. Equal ones get the folders that tell them apart, and then their suffix."""
+    recordings = _checked(recordings)
     places = [Path(os.path.normpath(each.paths[0].absolute())) for each in recordings]
     rivals: dict[str, dict[Path, str]] = {}
     for place, recording in zip(places, recordings, strict=True):
@@ -36,10 +38,12 @@ def result_names(recordings: Sequence[Recording]) -> list[str]:
     return [names[place] for place in places]
 
 
-def track_paths(recordings: Sequence[Recording], out: Path | None) -> Sequence[Path | None]:
+def track_paths(recordings: Sequence[Recording], out: str | Path | None) -> Sequence[Path | None]:
     """Return where each recording's tracks go: to one file, or to <stem>.jsonl in a folder."""
+    recordings = _checked(recordings)
     if out is None:
         return [None] * len(recordings)
+    out = as_path(out)
     if not out.is_dir():
         if out.suffix.lower() in SUFFIXES or out == STANDARD_OUTPUT or out.exists():
             return _only(recordings, out, "tracks")
@@ -48,18 +52,29 @@ def track_paths(recordings: Sequence[Recording], out: Path | None) -> Sequence[P
     return _inside(recordings, out, ".jsonl")
 
 
-def beam_paths(recordings: Sequence[Recording], out: Path) -> list[Path]:
+def beam_paths(recordings: Sequence[Recording], out: str | Path) -> list[Path]:
     """Return where each recording's beam goes: to one file, or to <stem>.wav in a folder."""
+    recordings, out = _checked(recordings), as_path(out)
     if not out.is_dir() and (out.suffix[1:2].isalpha() or out == STANDARD_OUTPUT or out.exists()):
         return _only(recordings, out, "beam")
     return _inside(recordings, out, ".wav")
 
 
-def source_folders(recordings: Sequence[Recording], out: Path) -> list[Path]:
+def source_folders(recordings: Sequence[Recording], out: str | Path) -> list[Path]:
     """Return the folder for one recording's sources, or for several a <stem> in it for each."""
+    recordings, out = _checked(recordings), as_path(out)
     if len(recordings) == 1 or out == STANDARD_OUTPUT or out.is_file():
         return _only(recordings, out, "sources")
     return _inside(recordings, out, "")
+
+
+def _checked(recordings: object) -> list[Recording]:
+    if isinstance(recordings, str) or not isinstance(recordings, Iterable):
+        raise RtbeamError(
+            f"results are named for a list of recordings, not for one {type(recordings).__name__}; "
+            "make it with recordings()"
+        )
+    return [Recording.of(each) for each in recordings]
 
 
 def _only(recordings: Sequence[Recording], out: Path, what: str) -> list[Path]:

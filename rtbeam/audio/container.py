@@ -19,10 +19,10 @@ if TYPE_CHECKING:
     from av import AudioFrame, AudioStream
     from av.container import InputContainer
 
-SUFFIXES = {".avi", ".m2ts", ".m4a", ".m4v", ".mka", ".mkv", ".mov", ".mp4", ".mts", ".webm", ".wv"}
+SUFFIXES = {".m2ts", ".m4a", ".m4v", ".mka", ".mkv", ".mov", ".mp4", ".mts", ".mxf", ".webm"}
 # FFmpeg gets an open file, no playlist format and no protocol, so it can open nothing else.
 _OPTIONS = {
-    "format_whitelist": "mov,matroska,avi,mpegts,ogg,flac,caf,wv,au",
+    "format_whitelist": "mov,matroska,mpegts,mxf,ogg,flac,caf,au",
     "protocol_whitelist": "none",
 }
 _PIPE_OPTIONS = {"formatprobesize": "4096", "probesize": "32768"}  # or it would wait for megabytes
@@ -80,7 +80,7 @@ class ContainerDecoder:
                     yield (block := self._take(tracks))
                     count += len(block)
             yield (block := self._take(tracks))
-        missing = (self.samples or 0) - count - len(block)
+        missing = max((self.samples or 0) - count - len(block), *(track.held for track in tracks))
         return is_cut or missing > SLACK_SECONDS * self.rate
 
     def _frames(self, container: "InputContainer") -> "Iterator[tuple[int, AudioFrame | None]]":
@@ -124,9 +124,10 @@ class ContainerDecoder:
             try:
                 yield container
             except av.FFmpegError as error:
-                raise RtbeamError(
-                    f"{self._name} cannot be read as audio: it is damaged ({error.strerror})"
-                ) from None
+                cause = f"it is damaged ({error.strerror})"
+                if pipe and "mov" in container.format.name:
+                    cause = "an MP4 or MOV file has its index at its end; name the file itself"
+                raise RtbeamError(f"{self._name} cannot be read as audio: {cause}") from None
 
 
 class UnknownFormat(RtbeamError):

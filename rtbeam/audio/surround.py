@@ -45,8 +45,10 @@ def is_reordered(track: Track, name: str, vendor: str = "") -> bool:
     """Tell whether a track is stored in Vorbis order, and refuse one whose order is unknown."""
     count, encoder = len(track.speakers), track.encoder
     problem = f"the order of the {count} channels in {name} cannot be known"
-    if track.codec == "alac" and count > 6:
-        raise RtbeamError(f"{problem}: encoders move or mix them to fit ALAC's layout; {_LOSSLESS}")
+    # In 6.0 and 6.1, AAC turns a side pair into a back pair, which comes before the back centre.
+    has_moved_pair = {"BL", "BC"} <= set(track.speakers) and "SL" not in track.speakers
+    if (track.codec == "aac" and has_moved_pair) or (track.codec == "alac" and count > 6):
+        raise RtbeamError(f"{problem}: encoders move or mix them to fit this layout; {_LOSSLESS}")
     if not track.has_vorbis_order:
         return False
     # In Opus, libsndfile leaves only the codec's name. Other writers add theirs.
@@ -54,12 +56,12 @@ def is_reordered(track: Track, name: str, vendor: str = "") -> bool:
         return False
     if encoder.startswith("opusenc"):
         return True
-    # "Lavf" alone is no evidence: it is also on a stream that FFmpeg has only copied.
+    # "Lavf" is also on a stream that FFmpeg only copied, and oggenc keeps SoX's comment.
     if not re.match(rf"Lavc\S* lib{track.codec}", encoder):
-        decoder = "oggdec" if track.codec == "vorbis" else "opusdec"
         raise RtbeamError(
-            f"{problem}: some encoders reorder them, and it does not name its own; {_LOSSLESS}, "
-            f"or decode it with the tools that wrote it, such as {decoder}, SoX or FFmpeg"
+            f"{problem}: only some encoders reorder them, and it does not name its own; "
+            f"{_LOSSLESS}, or convert it: with FFmpeg if oggenc or FFmpeg wrote it, and with "
+            "SoX if SoX did"
         )
     if track.codec == "opus" and count in (5, 7):
         raise RtbeamError(

@@ -39,7 +39,7 @@ class PcmDecoder:
                 end = _end_of(header, peek, size, pcm.frame_bytes)
                 if frames := (end - header.start) // pcm.frame_bytes:
                     spans.append((header.start, frames))
-                    is_cut = _is_cut(header, end - header.start, pcm.frame_bytes)
+                is_cut = frames > 0 and _is_cut(header, end - header.start, pcm.frame_bytes)
                 header = next_header(header, peek, end, pcm, str(path))
         return cls(path, pcm, tuple(spans), is_cut)
 

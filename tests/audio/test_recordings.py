@@ -1,9 +1,7 @@
 import contextlib
 import io
 import struct
-import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,10 +9,11 @@ import soundfile
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from rtbeam.audio.file import FileSource
 from rtbeam.audio.pcm import Pcm
 from rtbeam.audio.recording import Recording, open_recording, recordings
 from rtbeam.errors import RtbeamError
-from rtbeam.naming import result_names
+from rtbeam.naming import beam_paths, result_names
 
 SHORTS = np.random.default_rng(0).integers(-(2**14), 2**14, (50000, 3)).astype("<i2")
 AUDIO = (SHORTS / 2**15).astype("f4")
@@ -24,27 +23,6 @@ reusing_fixtures = settings(suppress_health_check=[HealthCheck.function_scoped_f
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def pipe(monkeypatch):
-    """Return a function that puts bytes on standard input, which arrive a few at a time."""
-
-    class Trickle(io.RawIOBase):
-        def __init__(self, content, step):
-            self.content, self.step = io.BytesIO(content), step
-
-        def readable(self):
-            return True
-
-        def readinto(self, space):
-            return self.content.readinto(space[: self.step])
-
-    def send(content, step=4096):
-        buffer = io.BufferedReader(Trickle(content, step))
-        monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=buffer, isatty=lambda: False))
-
-    return send
 
 
 def read(named, raw=None):
@@ -215,6 +193,120 @@ def test_mono_files_may_be_raw():
     for number, column in enumerate(SHORTS.T):
         column.tofile(f"{number}.pcm")
     np.testing.assert_array_equal(read(".", Pcm("s16le", 16000, 1)), AUDIO)
+
+
+def write_each(names, audio=AUDIO):
+    for name, column in zip(names, audio.T, strict=False):
+        Path(name).parent.mkdir(exist_ok=True)
+        soundfile.write(name, column, 16000)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["front.wav", "left.wav", "back.wav"],
+        ["centre.wav", "mic2.wav", "mic1.wav"],
+        ["b1.wav", "a2.wav", "a1.wav"],
+        ["x1y2.wav", "x2y1.wav", "x1y1.wav"],
+        ["north/take.wav", "east/take.wav", "south/take.wav"],
+    ],
+)
+def test_mono_files_keep_the_order_given(names):
+    write_each(names)
+    (recording,) = recordings(names)
+    for named in recording, names:
+        np.testing.assert_array_equal(read(named), AUDIO)
+    for unordered in set(names), iter(names):
+        with pytest.raises(RtbeamError, match="order"):
+            read(unordered)
+
+
+@pytest.mark.parametrize("name", ["mic{0}.wav", "2024-01_{0}_raw.wav", "ch{0}/mic{0}.flac"])
+def test_names_that_differ_by_a_number_are_in_its_order(name):
+    write_each(names := [name.format(number) for number in (2, 9, 10)])
+    for named in sorted(names), names[::-1], set(names):
+        np.testing.assert_array_equal(read(named), AUDIO)
+
+
+@pytest.mark.parametrize(
+    "strays",
+    [
+        ["beam"],
+        ["mic4_mix", "source-1", "source-2", "source-3", "source-4", "take.beam"],
+        ["mic1 (copy)", "another"],
+        ["mic2_take2"],
+    ],
+)
+def test_a_stray_file_in_a_folder_is_named_and_left_out(strays, caplog):
+    write_each(f"take/mic{number}.wav" for number in (1, 2, 3))
+    for stray in strays:
+        soundfile.write(f"take/{stray}.wav", -AUDIO[:100, 0], 16000)
+    soundfile.write("take/stereo mix.wav", AUDIO[:, :2], 16000)
+    (recording,) = recordings(["take"])
+    np.testing.assert_array_equal(read(recording), AUDIO)
+    assert all(f"{stray}.wav" in caplog.text for stray in strays)
+
+
+def test_a_beam_that_a_pattern_took_in_is_refused():
+    write_each(names := ["beam.wav", "mic1.wav", "mic2.wav"])
+    with pytest.raises(RtbeamError, match=r"beam\.wav is a result"):
+        read(names)
+
+
+def test_numbered_files_may_have_labels():
+    write_each(["take/9-front.wav", "take/10-left.wav", "take/11-back.wav"])
+    np.testing.assert_array_equal(read("take"), AUDIO)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "front.wav left.wav back.wav",
+        "take1_mic1.wav take1_mic2.wav take2_mic1.wav take2_mic2.wav",
+        "a1.wav a2.wav a3.wav b1.wav b2.wav",
+        "mic1.wav mic1.flac mic2.wav mic2.flac",
+        "front.wav left.wav back.wav test1.wav test2.wav",
+        "120001_mic2.wav 120002_mic1.wav",
+    ],
+)
+def test_a_folder_whose_order_cannot_be_known_is_refused(names):
+    write_each([f"take/{name}" for name in names.split()], np.tile(AUDIO[:100], 2))
+    with pytest.raises(RtbeamError, match=r"order.*name the microphones' files") as error:
+        read("take")
+    assert all(name in str(error.value) for name in names.split())
+
+
+def test_a_folder_of_multichannel_files_stands_for_each_of_them():
+    write_each(["day/beam.wav"])
+    for name in "day/talk10.wav", "day/talk2.flac":
+        soundfile.write(name, AUDIO, 16000)
+    Path("day/bad.mp4").write_text("not a video")
+    assert [each.stem for each in recordings(["day"])] == ["bad", "talk2", "talk10"]
+
+
+@pytest.mark.parametrize("wrong", [None, 3, b"a.wav", "a\0.wav", [1, 2], AUDIO])
+@pytest.mark.parametrize(
+    "function",
+    [open_recording, recordings, FileSource, lambda out: beam_paths([Recording.of("a")], out)],
+)
+def test_what_is_no_name_is_refused(function, wrong):
+    with pytest.raises(RtbeamError, match="does not name a file"):
+        function(wrong)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: open_recording("a.raw", ("s16le", 16000, 2)),
+        lambda: Pcm("s16le", "16000", 2),
+        lambda: Pcm("s16le", 16000, 2.5),
+        lambda: Pcm(np.int16, 16000, 2),
+        lambda: beam_paths("a.wav", "beams"),
+    ],
+)
+def test_an_option_of_the_wrong_type_is_refused(call):
+    with pytest.raises(RtbeamError):
+        call()
 
 
 def names(paths):
