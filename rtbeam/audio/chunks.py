@@ -91,12 +91,15 @@ class Header:
                 return end
         content = peek(first, last - first + 12)
         names = np.ndarray(max(0, len(content) - 3), "<u4", content, strides=(1,))
-        for padding in range(self.syntax.alignment if frame_bytes % self.syntax.alignment else 1):
-            for frame in np.flatnonzero(np.isin(names[padding::frame_bytes], _SOUGHT)):
-                end = first + int(frame) * frame_bytes
-                is_padded = padding in (0, (self.start - end) % self.syntax.alignment)
-                if end <= last and is_padded and self._is_trailer(peek, end + padding, 0):
-                    return end
+        alignment = self.syntax.alignment
+        for end, padding in sorted(
+            (first + int(frame) * frame_bytes, padding)
+            for padding in range(min(alignment, frame_bytes) if frame_bytes % alignment else 1)
+            for frame in np.flatnonzero(np.isin(names[padding::frame_bytes], _SOUGHT))
+        ):
+            is_padded = padding in (0, (self.start - end) % alignment)
+            if end <= last and is_padded and self._is_trailer(peek, end + padding, 0):
+                return end
         return None
 
     def is_end(self, peek: Peek, stated_end: int) -> bool:

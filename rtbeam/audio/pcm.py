@@ -65,8 +65,8 @@ class Pcm:
     def frame_bytes(self) -> int:
         return int(self.encoding[1:3]) // 8 * self.channels
 
-    def decode(self, frames: bytes) -> Audio:
-        """Return the (sample, channel) audio of whole frames."""
+    def decode(self, frames: bytearray) -> Audio:
+        """Return the (sample, channel) audio of whole frames. It may share their memory."""
         kind, width = self.encoding[0].replace("s", "i"), self.frame_bytes // self.channels
         order = ">" if self.encoding.endswith("be") else "<"
         if width == 3:  # each is read with a neighbour's byte below it, which is then cleared
@@ -80,7 +80,7 @@ class Pcm:
 def to_float(values: np.ndarray) -> Audio:
     """Return samples of any type as float32, with full scale at 1."""
     with np.errstate(over="ignore", invalid="ignore"):
-        audio = values.astype(np.float32)
+        audio = values.astype(np.float32, copy=False)
     if values.dtype.kind != "f":
         audio *= 2.0 ** (1 - 8 * values.itemsize)
     if values.dtype.kind == "u":

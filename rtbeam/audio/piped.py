@@ -76,13 +76,16 @@ class _Buffer:
             self.fill()
         return bytes(memoryview(self._held)[offset - self.start :][:count])
 
-    def read(self, count: int, /) -> bytes:
-        """Take up to `count` bytes, and wait only for the first."""
+    def take(self, count: int) -> bytearray:
+        """Remove and return up to `count` bytes, and wait only for the first."""
         self.peek(self.start, min(count, 1))
-        content = self.peek(self.start, min(count, self.end - self.start))
-        del self._held[: len(content)]
+        content = self._held[:count]
+        del self._held[:count]
         self.start += len(content)
         return content
+
+    def read(self, count: int, /) -> bytes:
+        return bytes(self.take(count))
 
 
 class _PcmStream:
@@ -100,7 +103,7 @@ class _PcmStream:
         is_cut = False
         while header:
             buffer.peek(header.start, 0)
-            buffer.read(header.start - buffer.start)
+            buffer.take(header.start - buffer.start)
             end = yield from self._run(header)
             if (size := end - header.start) > 0:
                 is_whole = size == header.stated or size % frame < header.syntax.alignment
@@ -118,7 +121,7 @@ class _PcmStream:
             if header and last >= buffer.start:
                 end = header.end_within(buffer.peek, buffer.start, last, frame)
             if (size := ((end or last) - buffer.start) // frame * frame) > 0:
-                yield self._pcm.decode(buffer.read(size))
+                yield self._pcm.decode(buffer.take(size))
             if end or is_last:
                 return end or last
             buffer.fill()

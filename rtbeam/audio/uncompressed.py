@@ -60,9 +60,10 @@ class PcmDecoder:
         with self.path.open("rb") as file:
             for offset, frames in self.spans:
                 for first in range(start, frames, most):
-                    wanted = min(most, frames - first) * frame
-                    content = _peek(file, offset + first * frame, wanted)
-                    yield self.pcm.decode(content[: len(content) // frame * frame])
+                    content = bytearray(wanted := min(most, frames - first) * frame)
+                    file.seek(offset + first * frame)
+                    del content[file.readinto(content) // frame * frame :]
+                    yield self.pcm.decode(content)
                     if len(content) < wanted:
                         return True
                 start = max(0, start - frames)

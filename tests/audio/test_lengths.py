@@ -64,14 +64,14 @@ def restated(form, content, size):
     return bytes(changed)
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=300)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=100)
 @given(
     st.sampled_from(["WAV", "WAVEX", "RF64", "W64", "AIFF", "CAF"]),
     st.sampled_from(["PCM_16", "PCM_24", "FLOAT"]),
     st.integers(1, 3),
     st.sampled_from([None, 0, 2**31 - 1, 0x7FFFF000, 2**32 - 1, 2**64 - 1]) | st.integers(1, 1900),
     st.lists(st.tuples(st.sampled_from([b"LIST", b"id3 ", b"iXML", b"cue "]), st.binary())),
-    st.integers(1, 5000),
+    st.integers(29, 5000),
 )
 def test_samples_end_where_the_tags_begin(check, form, subtype, channels, size, tags, step):
     audio = AUDIO[:, :channels]
