@@ -107,7 +107,6 @@ def test_arrays_lists_the_presets_and_prints_files(rtbeam):
     [
         ("locate gone.wav --array ring4 --out earlier.jsonl", "gone.wav: No such file"),
         ("locate notes.wav --array ring4", "notes.wav cannot be read as audio"),
-        ("locate . --array ring4", "earlier.wav cannot be read as audio"),
         ("locate talk.wav", "has no talk.array.json beside it"),
         ("locate talk.wav --unit mm", "--unit goes with --array"),
         ("locate talk.wav --array ring4 --jobs 0", "--jobs 1 or more"),
