@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from types import SimpleNamespace
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, BinaryIO, Protocol
 
 import numpy as np
 
@@ -109,9 +108,7 @@ class ContainerDecoder:
 
         with ExitStack() as stack:
             if not (source := pipe):
-                file = stack.enter_context(self._path.open("rb"))
-                # It goes without its name, which FFmpeg would need in UTF-8.
-                source = SimpleNamespace(read=file.read, seek=file.seek, tell=file.tell)
+                source = _File(stack.enter_context(self._path.open("rb")))
             options = _OPTIONS | (_PIPE_OPTIONS if pipe else {})
             try:
                 container = stack.enter_context(av.open(source, "r", container_options=options))
@@ -132,6 +129,22 @@ class ContainerDecoder:
 
 class UnknownFormat(RtbeamError):
     """FFmpeg found no container."""
+
+
+class _File:
+    """A file as FFmpeg wants it: with no name, which may not be UTF-8, and -1 for a failed seek."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self.tell = file, file.tell
+
+    def read(self, count: int, /) -> bytes:
+        return self._file.read(count)
+
+    def seek(self, offset: int, whence: int) -> int:
+        try:
+            return self._file.seek(offset, whence)
+        except OSError:
+            return -1
 
 
 class _Track:

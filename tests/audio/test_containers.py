@@ -125,6 +125,15 @@ def test_a_video_without_one_clear_recording_is_refused(tracks, words):
         read("a.mov")
 
 
+@pytest.mark.parametrize("size", [0, 3, 30, 2000])
+def test_a_video_that_has_lost_its_index_gets_one_message(size, capfd):
+    film("a.mov", "pcm_s16le", [NOISE[:5000]])
+    os.truncate("a.mov", size)
+    with pytest.raises(RtbeamError, match=r"a\.mov cannot be read as audio"):
+        read("a.mov")
+    assert not capfd.readouterr().err
+
+
 def test_a_folder_of_videos_is_a_batch_and_one_of_mono_files_a_recording():
     for folder in "day", "take":
         Path(folder).mkdir()
