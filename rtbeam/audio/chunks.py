@@ -92,11 +92,12 @@ class Header:
         content = peek(first, last - first + 12)
         names = np.ndarray(max(0, len(content) - 3), "<u4", content, strides=(1,))
         alignment = self.syntax.alignment
-        for end, padding in sorted(
+        candidates = sorted(
             (first + int(frame) * frame_bytes, padding)
             for padding in range(min(alignment, frame_bytes) if frame_bytes % alignment else 1)
             for frame in np.flatnonzero(np.isin(names[padding::frame_bytes], _SOUGHT))
-        ):
+        )
+        for end, padding in candidates:
             is_padded = padding in (0, (self.start - end) % alignment)
             if end <= last and is_padded and self._is_trailer(peek, end + padding, 0):
                 return end

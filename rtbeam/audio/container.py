@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -19,12 +19,13 @@ if TYPE_CHECKING:
     from av.container import InputContainer
 
 SUFFIXES = {".m2ts", ".m4a", ".m4v", ".mka", ".mkv", ".mov", ".mp4", ".mts", ".mxf", ".webm"}
-# FFmpeg gets an open file, no playlist format and no protocol, so it can open nothing else.
+# None of these formats is a playlist, so FFmpeg opens nothing but the file itself.
 _OPTIONS = {
     "format_whitelist": "mov,matroska,mpegts,mxf,ogg,flac,caf,au",
-    "protocol_whitelist": "none",
+    "protocol_whitelist": "file",
 }
-_PIPE_OPTIONS = {"formatprobesize": "4096", "probesize": "32768"}  # or it would wait for megabytes
+# Or it would wait for megabytes.
+_PIPE_OPTIONS = _OPTIONS | {"formatprobesize": "4096", "probesize": "32768"}
 RUN_UP_SECONDS = 1.0  # decoded before the place of a seek, for the codec to settle
 SLACK_SECONDS = 0.25  # between the length that a container states and what its codec gives
 
@@ -106,13 +107,16 @@ class ContainerDecoder:
     def _open(self, pipe: Readable | None = None) -> "Iterator[InputContainer]":
         import av  # slow to import
 
+        source: _Interruptible | str
         with ExitStack() as stack:
-            if not (source := pipe):
-                source = _File(stack.enter_context(self._path.open("rb")))
-            options = _OPTIONS | (_PIPE_OPTIONS if pipe else {})
+            if pipe:
+                source, options = _Interruptible(pipe), _PIPE_OPTIONS
+                stack.callback(source.raise_interrupt)
+            else:  # with the prefix, no name is taken for a URL
+                source, options = f"file:{self._path}", _OPTIONS
             try:
                 container = stack.enter_context(av.open(source, "r", container_options=options))
-            except (av.FFmpegError, OSError):
+            except av.FFmpegError:
                 raise UnknownFormat(
                     f"{self._name} cannot be read as audio: its format is unknown, or it is damaged"
                 ) from None
@@ -131,20 +135,23 @@ class UnknownFormat(RtbeamError):
     """FFmpeg found no container."""
 
 
-class _File:
-    """A file as FFmpeg wants it: with no name, which may not be UTF-8, and -1 for a failed seek."""
+class _Interruptible:
+    """Keeps a Ctrl-C that comes while FFmpeg waits for a pipe, which PyAV would swallow."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._file, self.tell = file, file.tell
+    def __init__(self, pipe: Readable) -> None:
+        self._pipe = pipe
+        self._interrupt: BaseException | None = None
 
     def read(self, count: int, /) -> bytes:
-        return self._file.read(count)
-
-    def seek(self, offset: int, whence: int) -> int:
         try:
-            return self._file.seek(offset, whence)
-        except OSError:
-            return -1
+            return b"" if self._interrupt else self._pipe.read(count)
+        except BaseException as interrupt:
+            self._interrupt = interrupt
+            return b""
+
+    def raise_interrupt(self) -> None:
+        if self._interrupt:
+            raise self._interrupt from None
 
 
 class _Track:

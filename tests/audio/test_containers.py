@@ -4,6 +4,7 @@ import os
 import pickle
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -105,6 +106,22 @@ def test_a_compressed_or_contained_stream_is_read_from_a_pipe(pipe, name, codec)
     source = open_recording("-")
     assert source.rate == 192000
     np.testing.assert_array_equal(np.concatenate(list(source.blocks())), NOISE)
+
+
+@pytest.mark.parametrize("reads", [1, 40])
+def test_ctrl_c_is_not_taken_for_the_end_of_a_pipe(pipe, reads):
+    film("a.flac", "flac", [NOISE])
+    pipe(Path("a.flac").read_bytes())
+    arriving, left = sys.stdin.buffer, iter(range(reads))
+
+    def read1(count):
+        if next(left, None) is None:
+            raise KeyboardInterrupt
+        return arriving.read1(count)
+
+    sys.stdin.buffer = SimpleNamespace(read1=read1)
+    with pytest.raises(KeyboardInterrupt):
+        read("-")
 
 
 def test_a_video_that_is_cut_off_is_read_as_far_as_it_goes(caplog):
