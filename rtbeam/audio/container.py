@@ -46,6 +46,8 @@ class ContainerDecoder:
             self.channels = channels * len(streams)
             self.samples = None if pipe else _length(container, streams)
             self.track = _describe(streams[0])
+            is_lossy = not streams[0].codec_context.codec.lossless
+            self._is_padded = is_lossy and _counts_samples(streams[0])
             self._columns: list[int] | None = None
             self.warning: str | None = None
             if not any_order:
@@ -76,12 +78,19 @@ class ContainerDecoder:
                         f"{count / self.rate:.0f} s; cut it there"
                     )
                 by_index[stream].add(frame)
-                if min(track.held for track in tracks) >= most:
+                held = min(track.held for track in tracks)
+                if held >= most and not self._padding(count + held):
                     yield (block := self._take(tracks))
                     count += len(block)
-            yield (block := self._take(tracks))
+            block = self._take(tracks)
+            yield block[: len(block) - self._padding(count + len(block))]
         missing = max((self.samples or 0) - count - len(block), *(track.held for track in tracks))
         return is_cut or missing > SLACK_SECONDS * self.rate
+
+    def _padding(self, count: int) -> int:
+        """Return how many of `count` decoded samples only fill a lossy codec's last frame."""
+        surplus = count - (self.samples or count)
+        return surplus if self._is_padded and 0 < surplus < SLACK_SECONDS * self.rate else 0
 
     def _frames(self, container: "InputContainer") -> "Iterator[tuple[int, AudioFrame | None]]":
         """Yield each frame with its stream's index, and last None if the last one is damaged."""
@@ -115,11 +124,12 @@ class ContainerDecoder:
             else:  # with the prefix, no name is taken for a URL
                 source, options = f"file:{self._path}", _OPTIONS
             try:
-                container = stack.enter_context(av.open(source, "r", container_options=options))
+                container = av.open(source, container_options=options, metadata_errors="replace")
             except av.FFmpegError:
                 raise UnknownFormat(
                     f"{self._name} cannot be read as audio: its format is unknown, or it is damaged"
                 ) from None
+            stack.enter_context(container)
             for stream in container.streams.video:
                 stream.discard = av.stream.Discard.all
             try:
@@ -189,7 +199,7 @@ def _seek(container: "InputContainer", tracks: list[_Track], start: int) -> None
     """
     first, (_, rate) = tracks[0].stream, tracks[0].shape
     early = start - round(RUN_UP_SECONDS * rate)
-    if early <= 0 or any(track.stream.time_base * rate != 1 for track in tracks):
+    if early <= 0 or not all(_counts_samples(track.stream) for track in tracks):
         return
     for packet in container.demux(*container.streams.audio):
         (track,) = (track for track in tracks if track.stream.index == packet.stream.index)
@@ -237,6 +247,11 @@ def _length(container: "InputContainer", streams: "list[AudioStream]") -> int | 
 def _shape(stream: "AudioStream") -> tuple[int, int]:
     """Return the channels and the rate."""
     return stream.codec_context.layout.nb_channels, stream.codec_context.sample_rate
+
+
+def _counts_samples(stream: "AudioStream") -> bool:
+    """Tell whether its time stamps do."""
+    return bool(stream.time_base * _shape(stream)[1] == 1)
 
 
 def _describe(stream: "AudioStream") -> surround.Track:

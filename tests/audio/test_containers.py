@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from rtbeam.audio import surround
 from rtbeam.audio.file import FileSource
 from rtbeam.audio.recording import open_recording, recordings
 from rtbeam.errors import RtbeamError
@@ -95,8 +96,8 @@ def test_lossy_sound_stays_in_time_after_a_seek(name, codec, options):
     smooth = np.stack([np.convolve(column, np.hanning(24) / 8, "same") for column in NOISE.T], 1)
     film(name, codec, [smooth := smooth.astype("f4")], **options)
     for start in 0, 70001:
-        audio = np.concatenate(list(open_recording(name).blocks_from(start)))[:20000]
-        assert np.std(audio - smooth[start:][:20000]) < 0.3 * np.std(smooth)
+        audio = np.concatenate(list(open_recording(name).blocks_from(start)))
+        assert np.std(audio - smooth[start:]) < 0.3 * np.std(smooth)
 
 
 @pytest.mark.parametrize(("name", "codec"), [("a.flac", "flac"), ("a.mka", "pcm_s16le")])
@@ -226,7 +227,7 @@ def test_vorbis_follows_its_encoder(pipe, count):
         ("a.opus", "libopus", {}, [3, 6, 8], [5, 7]),
         ("a.webm", "libopus", {"mapping_family": "1"}, [3, 6, 8], [5, 7]),
         ("a.opus", "libopus", {"mapping_family": "255"}, [3, 5, 7, 8, 12], []),
-        ("a.m4a", "aac", {}, [3, 4, 5, 6, 8], [7]),
+        ("a.m4a", "aac", {}, [3, 4, 5, 6, 7, 8], []),
         ("a.mkv", "ac3", {}, [3, 4, 5, 6], []),
         ("a.caf", "alac", {}, [3, 4, 5, 6], []),
         ("a.mka", "flac", {}, [3, 5, 7, 8], []),
@@ -241,6 +242,20 @@ def test_ffmpeg_gives_the_order_back_or_is_refused(name, codec, options, right, 
         else:
             with pytest.raises(RtbeamError, match="order"):
                 read(name)
+
+
+def test_aac_whose_side_pair_may_have_become_a_back_pair_is_refused():
+    speakers = tuple(channel.name for channel in av.AudioLayout("6.1(back)").channels)
+    with pytest.raises(RtbeamError, match="order"):
+        surround.is_reordered(surround.Track("aac", speakers, "", b""), "a.m4a")
+
+
+def test_a_long_video_with_a_latin_1_title_is_read():
+    film("a.mkv", "pcm_s16le", [np.tile(NOISE[:, :1], (100, 1))], encoder="cafe")
+    Path("a.mkv").write_bytes(Path("a.mkv").read_bytes().replace(b"cafe", b"caf\xe9"))
+    references = sys.getrefcount(None)
+    assert len(read("a.mkv")) == 100 * len(NOISE)
+    assert sys.getrefcount(None) > references - 5000  # at 0, Python 3.11 aborts
 
 
 @pytest.mark.parametrize(("name", "channel"), [("a.m4a", 4), ("a.ogg", 6)])
