@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -96,7 +97,7 @@ class ContainerDecoder:
         """Yield each frame with its stream's index, and last None if the last one is damaged."""
         import av
 
-        packets = container.demux(*container.streams.audio)
+        packets = container.demux(container.streams.audio)
         for packet in packets:
             try:
                 frames = packet.decode()
@@ -124,7 +125,9 @@ class ContainerDecoder:
             else:  # with the prefix, no name is taken for a URL
                 source, options = f"file:{self._path}", _OPTIONS
             try:
-                container = av.open(source, container_options=options, metadata_errors="replace")
+                container = av.open(
+                    source, "r", container_options=options, metadata_errors="replace"
+                )
             except av.FFmpegError:
                 raise UnknownFormat(
                     f"{self._name} cannot be read as audio: its format is unknown, or it is damaged"
@@ -176,7 +179,7 @@ class _Track:
 
     def add(self, frame: "AudioFrame") -> None:
         if self.origin is not None:
-            self._surplus, self.origin = self._surplus - (frame.pts - self.origin), None
+            self._surplus, self.origin = self._surplus - ((frame.pts or 0) - self.origin), None
         skipped = min(max(self._surplus, 0), frame.samples)
         self._surplus -= skipped
         if skipped < frame.samples:
@@ -201,7 +204,7 @@ def _seek(container: "InputContainer", tracks: list[_Track], start: int) -> None
     early = start - round(RUN_UP_SECONDS * rate)
     if early <= 0 or not all(_counts_samples(track.stream) for track in tracks):
         return
-    for packet in container.demux(*container.streams.audio):
+    for packet in container.demux(container.streams.audio):
         (track,) = (track for track in tracks if track.stream.index == packet.stream.index)
         if track.origin is None and (frames := packet.decode()):
             track.origin = frames[0].pts
@@ -218,7 +221,7 @@ def _sound_tracks(container: "InputContainer", name: str) -> "list[AudioStream]"
         raise RtbeamError(
             f"{name} has a sound track that cannot be decoded; export its sound as WAV"
         )
-    starts = {round((s.start_time or 0) * s.time_base * _shape(s)[1]) for s in streams}
+    starts = {round(_seconds(s, s.start_time) * _shape(s)[1]) for s in streams}
     kinds = {(_shape(stream), stream.codec_context.name) for stream in streams}
     if streams[1:] and (len(starts) > 1 or len(kinds) > 1 or _shape(streams[0])[0] > 1):
         listed = "; ".join("{} channels at {} Hz".format(*_shape(stream)) for stream in streams)
@@ -236,9 +239,9 @@ def _length(container: "InputContainer", streams: "list[AudioStream]") -> int | 
     for stream in streams:
         if tag := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
             end = 3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3])
-            lengths.append(end - (stream.start_time or 0) * stream.time_base)
+            lengths.append(end - _seconds(stream, stream.start_time))
         elif stream.duration:
-            lengths.append(stream.duration * stream.time_base)
+            lengths.append(_seconds(stream, stream.duration))
         elif container.duration:
             lengths.append(container.duration / 1e6)
     return round(min(lengths) * _shape(streams[0])[1]) if lengths else None
@@ -249,9 +252,13 @@ def _shape(stream: "AudioStream") -> tuple[int, int]:
     return stream.codec_context.layout.nb_channels, stream.codec_context.sample_rate
 
 
+def _seconds(stream: "AudioStream", ticks: int | None) -> float:
+    return float((ticks or 0) * (stream.time_base or 0))
+
+
 def _counts_samples(stream: "AudioStream") -> bool:
     """Tell whether its time stamps do."""
-    return bool(stream.time_base * _shape(stream)[1] == 1)
+    return stream.time_base == Fraction(1, _shape(stream)[1])
 
 
 def _describe(stream: "AudioStream") -> surround.Track:
