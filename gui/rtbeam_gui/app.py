@@ -8,10 +8,10 @@ from types import TracebackType
 from PySide6.QtWidgets import QApplication
 
 from rtbeam.errors import RtbeamError, explain
+from rtbeam.interrupts import STOP_SIGNALS
 from rtbeam.live.engine import Engine
 from rtbeam.live.setup import Setup
 from rtbeam.outputs import staged
-from rtbeam.workers import STOP_SIGNALS
 from rtbeam_gui.settings import Store
 from rtbeam_gui.window import MainWindow
 
