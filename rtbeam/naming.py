@@ -2,15 +2,16 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, count
 from pathlib import Path
 
 from rtbeam.audio.file import as_path
+from rtbeam.audio.recorder import is_beam_file
 from rtbeam.audio.recording import Recording
-from rtbeam.audio.tracklog import STANDARD_OUTPUT, SUFFIXES
+from rtbeam.audio.tracklog import SUFFIXES, is_track_log
 from rtbeam.errors import RtbeamError
-from rtbeam.outputs import check_distinct
+from rtbeam.outputs import STANDARD_OUTPUT, check_distinct, check_replaceable
 
 
 def result_names(recordings: Sequence[Recording]) -> list[str]:
@@ -49,7 +50,7 @@ def track_paths(recordings: Sequence[Recording], out: str | Path | None) -> Sequ
             return _only(recordings, out, "tracks")
         if out.suffix[1:].isalpha():
             raise RtbeamError(f"{out} must end in .jsonl or .csv, or be a folder that exists")
-    return _inside(recordings, out, ".jsonl")
+    return _inside(recordings, out, ".jsonl", is_track_log)
 
 
 def beam_paths(recordings: Sequence[Recording], out: str | Path) -> list[Path]:
@@ -57,7 +58,7 @@ def beam_paths(recordings: Sequence[Recording], out: str | Path) -> list[Path]:
     recordings, out = _checked(recordings), as_path(out)
     if not out.is_dir() and (out.suffix[1:2].isalpha() or out == STANDARD_OUTPUT or out.exists()):
         return _only(recordings, out, "beam")
-    return _inside(recordings, out, ".wav")
+    return _inside(recordings, out, ".wav", is_beam_file)
 
 
 def source_folders(recordings: Sequence[Recording], out: str | Path) -> list[Path]:
@@ -83,7 +84,15 @@ def _only(recordings: Sequence[Recording], out: Path, what: str) -> list[Path]:
     return [out]
 
 
-def _inside(recordings: Sequence[Recording], folder: Path, suffix: str) -> list[Path]:
+def _inside(
+    recordings: Sequence[Recording],
+    folder: Path,
+    suffix: str,
+    is_ours: Callable[[Path], bool] | None = None,
+) -> list[Path]:
     paths = [folder / f"{name}{suffix}" for name in result_names(recordings)]
     check_distinct(paths, [path for recording in recordings for path in recording.paths])
+    if is_ours:
+        for path in paths:
+            check_replaceable(path, is_ours)
     return paths
