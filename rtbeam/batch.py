@@ -10,16 +10,20 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
+from numbers import Integral
 from pathlib import Path
 from typing import Generic, TypeVar
 
 import numpy as np
 
+from rtbeam.arguments import check_each, check_functions, check_type
 from rtbeam.audio.recording import Recording
 from rtbeam.errors import RtbeamError, explain
+from rtbeam.interrupts import STOP_SIGNALS
 from rtbeam.progress import Progress, no_progress, part_of
-from rtbeam.workers import STOP_SIGNALS
+from rtbeam.workers import pool_results
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +46,8 @@ class Outcome(Generic[Result]):
 
 def run(
     job: Callable[..., Result],
-    recordings: Sequence[Recording],
-    outs: Sequence[Path | None],
+    recordings: Sequence[Recording | str | Path],
+    outs: Sequence[str | Path | None],
     *,
     jobs: int | None = None,
     progress: Progress | None = None,
@@ -53,17 +57,32 @@ def run(
     Up to `jobs` run at once, by default one for each core. Warnings are logged here, with the
     name of their recording.
     """
+    check_type("job", job, Callable, "a function")
+    check_type("jobs", jobs, Integral | None, "a whole number")
+    check_functions(progress=progress)
+    recordings = check_each("recordings", recordings, Recording | str | Path, "a recording")
+    outs = check_each("outs", outs, str | Path | None, "a path or None")
+    if len(outs) != len(recordings):
+        raise RtbeamError(f"{len(recordings)} recordings need as many outs, not {len(outs)}")
     if jobs is not None and jobs < 1:
         raise RtbeamError(f"cannot run {jobs} jobs at once; give --jobs 1 or more")
-    tasks: list[Outcome[Result]] = [Outcome(*pair) for pair in zip(recordings, outs, strict=True)]
-    progress = progress or no_progress
+    tasks: list[Outcome[Result]] = [
+        Outcome(Recording.of(named), None if out is None else Path(out))
+        for named, out in zip(recordings, outs, strict=True)
+    ]
+    return _outcomes(job, tasks, jobs, progress or no_progress)
+
+
+def _outcomes(
+    job: Callable[..., Result], tasks: list[Outcome[Result]], jobs: int | None, progress: Progress
+) -> Generator[Outcome[Result], None, None]:
     if len(tasks) == 1:
         yield _attempt(job, tasks[0], progress)
         return
     import joblib  # slow to import
 
     # A worker cannot read this process's pipes.
-    has_pipe = any(recording.is_stream for recording in recordings)
+    has_pipe = any(task.recording.is_stream for task in tasks)
     workers = 1 if has_pipe else min(jobs or joblib.cpu_count(), len(tasks))
     if workers > 1:
         outcomes = _in_workers(job, tasks, workers, progress)
@@ -83,6 +102,8 @@ def _attempt(
 ) -> Outcome[Result]:
     try:
         return replace(task, result=job(task.recording, out=task.out, progress=progress))
+    except BrokenPipeError:  # no fault of the recording: the results' reader has ended
+        raise
     except (RtbeamError, OSError) as error:
         return replace(task, error=explain(error))
 
@@ -135,15 +156,11 @@ def _in_workers(
     ):
         path = Path(folder, "board")
         board, shown = np.memmap(path, np.float64, "w+", shape=len(tasks) + 1), 0.0
-        parallel = joblib.Parallel(
-            workers,
-            return_as="generator",
-            batch_size=1,
-            initializer=_start_worker,
-            initargs=(os.getpid(), path),
-        )
         calls = (joblib.delayed(_work)(job, task, path, n) for n, task in enumerate(tasks))
-        results = chain.from_iterable(map(parallel, [calls]))  # starts when it is first asked
+        start = partial(
+            pool_results, workers=workers, initializer=_start_worker, initargs=(os.getpid(), path)
+        )
+        results = chain.from_iterable(map(start, [calls]))  # starts when it is first asked
         try:
             for number, task in enumerate(tasks):
                 coming = waiter.submit(lambda: next(results, None))

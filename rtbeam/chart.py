@@ -6,6 +6,7 @@ from matplotlib.patheffects import withStroke
 
 from rtbeam.acoustics import decibels
 from rtbeam.axes import Audio, Real
+from rtbeam.escapes import legible
 from rtbeam.locate.grid import PROFILE_AZIMUTHS
 from rtbeam.pipeline import Pipeline, Step
 from rtbeam.tracks import Track
@@ -19,7 +20,7 @@ TOP_HZ = 8000
 def sheet(title: str, width: float, height: float) -> Figure:
     """Return a figure, in inches. Its title may be a user's text."""
     figure = Figure(figsize=(width, height), layout="constrained")
-    figure.suptitle(title, fontsize=14, parse_math=False)
+    figure.suptitle(legible(title), fontsize=14, parse_math=False)
     return figure
 
 

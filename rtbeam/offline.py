@@ -5,27 +5,30 @@ A recording is whatever `open_recording` takes, with `raw` for samples that have
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
+from numbers import Integral
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rtbeam import array as arrays
 from rtbeam.acoustics import SPEED_OF_SOUND
+from rtbeam.arguments import check_each, check_functions, check_paths, check_type
 from rtbeam.array import MicArray
 from rtbeam.audio.pcm import Pcm
 from rtbeam.audio.recorder import recorder
 from rtbeam.audio.recording import Named, Recording, open_recording
-from rtbeam.audio.tracklog import track_log
+from rtbeam.audio.sidecars import ArraySidecar
+from rtbeam.audio.tracklog import is_track_log, track_log
 from rtbeam.axes import Audio
 from rtbeam.beam.steered import DEFAULT_BEAM, BeamKind
 from rtbeam.effect import Effect, Meter
 from rtbeam.errors import RtbeamError
 from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind
 from rtbeam.locate.sectors import Sectors
-from rtbeam.outputs import check_distinct, staged
+from rtbeam.outputs import Group, check_distinct, check_replaceable, is_stream, staged, writing
 from rtbeam.pipeline import Output
 from rtbeam.progress import Progress
-from rtbeam.run import Files, Sink, pipeline_for, run
+from rtbeam.run import Files, Sink, load_array, pipeline_for, run
 from rtbeam.scene import Scene, SceneSource, load_scene
 from rtbeam.steering import Steer
 from rtbeam.tracks import Report, Sighting, Summary
@@ -54,8 +57,9 @@ def locate(
     progress: Progress | None = None,
 ) -> list[Sighting]:
     """Return the sources in a recording, and write its tracks (.jsonl or .csv) and a picture."""
+    check_paths(out=out, plot=plot)
     job = _Job(
-        Recording.of(file, raw),
+        _recording(file, raw),
         array,
         channels,
         watch,
@@ -71,8 +75,8 @@ def locate(
     from rtbeam.chart import TrackChart  # Matplotlib is slow to import
 
     chart = TrackChart(job.pipeline)
-    with job.drawing(Path(plot), chart.figure):
-        return job.run(progress, lambda _, output: chart.add(output.steps))
+    job.draw(Path(plot), chart.figure)
+    return job.run(progress, lambda _, output: chart.add(output.steps))
 
 
 def enhance(
@@ -93,8 +97,10 @@ def enhance(
     progress: Progress | None = None,
 ) -> Effect:
     """Write the beam, aligned with the recording and as long, and return what it did."""
+    _check_output(out, beam)
+    check_paths(plot=plot)
     job = _Job(
-        Recording.of(file, raw),
+        _recording(file, raw),
         array,
         channels,
         watch,
@@ -108,14 +114,13 @@ def enhance(
         low_latency=low_latency,
     )
     meter = Meter(job.pipeline)
-    if plot is None:
-        return meter.effect(job.run(progress, meter))
-    from rtbeam.chart import EffectChart
+    if plot is not None:
+        from rtbeam.chart import EffectChart
 
-    chart = EffectChart(job.pipeline)
-    meter.watcher = chart.add
-    with job.drawing(Path(plot), chart.figure):
-        return meter.effect(job.run(progress, meter))
+        chart = EffectChart(job.pipeline)
+        meter.watcher = chart.add
+        job.draw(Path(plot), chart.figure)
+    return meter.effect(job.run(progress, meter))
 
 
 def separate(
@@ -134,8 +139,9 @@ def separate(
     progress: Progress | None = None,
 ) -> list[Sighting]:
     """Write each source's audio, their list and the tracks to a folder; return the sources."""
+    _check_output(out, beam)
     job = _Job(
-        Recording.of(file, raw),
+        _recording(file, raw),
         array,
         channels,
         watch,
@@ -154,17 +160,44 @@ def separate(
 def simulate(
     scene: str | Path | Scene, out: str | Path, *, progress: Progress | None = None
 ) -> Path:
-    """Write a scene's microphone signals, and beside them its true tracks; return their path."""
+    """Write a scene's microphone signals, and beside them its array and its true tracks.
+
+    Return the path of the tracks. A pipe or a device gets the signals alone.
+    """
+    check_type("scene", scene, str | Path | Scene, "a name, a path or a Scene")
+    check_type("out", out, str | PathLike, "a path")
+    check_functions(progress=progress)
     source, audio = SceneSource(load_scene(scene)), Path(out)
-    truth = audio if audio.is_char_device() else audio.parent / f"{audio.stem}.truth.jsonl"
+    is_file = not is_stream(audio)
+    truth = audio.parent / f"{audio.stem}.truth.jsonl" if is_file else audio
     check_distinct([audio, truth], source.files)
-    with recorder(audio, source.rate, source.channels) as write, track_log(truth) as log:
-        for block, report in source.render():
-            write(block)
-            log([report])
-            if progress and source.samples:
-                progress(len(block) / source.samples)
+    with Group() as group, recorder(audio, source.rate, source.channels, group=group) as write:
+        if is_file:
+            check_replaceable(truth, is_track_log)
+            ArraySidecar(audio, source, source.scene.array).write(group)
+        with track_log(truth, group=group) if is_file else nullcontext() as log:
+            for block, report in source.render():
+                write(block)
+                if log:
+                    log([report])
+                if progress and source.samples:
+                    progress(len(block) / source.samples)
     return truth
+
+
+def _recording(file: Named, raw: Pcm | str | None) -> Recording:
+    check_type("raw", raw, Pcm | str | None, 'text such as "s16le,16000,6"')
+    if isinstance(file, str | Path | Recording):
+        return Recording.of(file, raw)
+    check_type("file", file, list | tuple | Iterator, "a path or a list of paths")
+    return Recording.of(check_each("the files", file, str | PathLike, "a path"), raw)
+
+
+def _check_output(out: object, beam: object) -> None:
+    """With None for either, the pipeline would run and nothing be written."""
+    check_type("out", out, str | PathLike, "a path")
+    if beam is None:
+        raise RtbeamError("beam must be the name of a beam or a design, not None")
 
 
 class _Job:
@@ -179,12 +212,24 @@ class _Job:
         files: Files,
         **options: object,
     ) -> None:
+        check_functions(watch=watch)
+        if channels is not None:
+            channels = tuple(map(int, check_each("channels", channels, Integral, "a whole number")))
         self._source, self._is_stream = open_recording(recording), recording.is_stream
         self._files, self._watch = files, watch
-        mics = arrays.load(recording.array_file() if array is None else array)
+        self._pictures: dict[Path, Callable[[str], Figure]] = {}
+        mics = load_array(recording.array_file() if array is None else array)
         self.pipeline = pipeline_for(self._source, mics.on_channels(channels), **options)
 
+    def draw(self, path: Path, figure: "Callable[[str], Figure]") -> None:
+        """Have the figure, which takes its title, saved with the other results."""
+        if path.suffix.lower() not in PICTURES:
+            raise RtbeamError(f"{path} must end in {', '.join(PICTURES)}")
+        check_distinct([path, *self._files.paths], [*self._source.files, *self.pipeline.files])
+        self._pictures[path] = figure
+
     def run(self, progress: Progress | None, *sinks: Sink) -> list[Sighting]:
+        check_functions(progress=progress)
         source, summary = self._source, Summary()
 
         def follow(block: Audio, output: Output) -> None:
@@ -195,16 +240,13 @@ class _Job:
             if progress:
                 progress(len(block) / source.samples if source.samples else 0)
 
-        with self._files.open(source, self.pipeline, live=self._is_stream) as write:
-            run(source, self.pipeline, write, follow, *sinks)
+        with Group() as group:
+            drafts = {path: group.enter_context(staged(path)) for path in self._pictures}
+            with self._files.open(
+                source, self.pipeline, live=self._is_stream, group=group
+            ) as write:
+                run(source, self.pipeline, write, follow, *sinks)
+            for path, figure in self._pictures.items():
+                with writing(path):
+                    figure(source.name).savefig(drafts[path], format=path.suffix[1:].lower())
         return summary.sightings()
-
-    @contextmanager
-    def drawing(self, path: Path, figure: "Callable[[str], Figure]") -> Iterator[None]:
-        """Check a picture's path now, and save the figure of this title after the run."""
-        if path.suffix.lower() not in PICTURES:
-            raise RtbeamError(f"{path} must end in {', '.join(PICTURES)}")
-        check_distinct([path, *self._files.paths], [*self._source.files, *self.pipeline.files])
-        with staged(path) as draft:
-            yield
-            figure(self._source.name).savefig(draft, format=path.suffix[1:].lower())

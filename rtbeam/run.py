@@ -4,23 +4,25 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from rtbeam import array as arrays
+from rtbeam.arguments import check_each, check_paths, check_type
 from rtbeam.array import MicArray
 from rtbeam.audio.microphone import DeviceSource
 from rtbeam.audio.odas import odas_sender
-from rtbeam.audio.outlet import pcm_output
 from rtbeam.audio.recorder import recorder
 from rtbeam.audio.sidecars import beside, sidecars
 from rtbeam.audio.source import Source
 from rtbeam.audio.streams import INDEX, stream_folder
-from rtbeam.audio.tracklog import STANDARD_OUTPUT, track_log
+from rtbeam.audio.tracklog import track_log
 from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError
-from rtbeam.outputs import check_distinct, check_new
+from rtbeam.outputs import Group, check_distinct, check_new, is_pipe, is_standard_output, is_stream
 from rtbeam.pipeline import Output, Pipeline
 from rtbeam.stft import Framing
 
@@ -30,8 +32,10 @@ Sink = Callable[[Audio, Output], None]
 """Takes each block of the source with what the pipeline made of it."""
 
 
-def pipeline_for(source: Source, array: MicArray, **options: Any) -> Pipeline:
+def pipeline_for(source: Source, array: str | Path | MicArray, **options: Any) -> Pipeline:
     """Return a pipeline with `Pipeline`'s options, or say why the source does not fit."""
+    _check_source(source)
+    array = load_array(array)
     array.columns(source.channels, source.name)
     try:
         Framing.at(source.rate)
@@ -47,7 +51,19 @@ def pipeline_for(source: Source, array: MicArray, **options: Any) -> Pipeline:
     return pipeline
 
 
+def load_array(array: str | Path | MicArray) -> MicArray:
+    check_type("array", array, str | Path | MicArray, "a name, a path or a MicArray")
+    return arrays.load(array)
+
+
+def _check_source(source: Source) -> None:
+    blocks = getattr(source, "blocks", None)
+    if not callable(blocks):
+        raise RtbeamError(f"{source!r:.60} is no source of audio; `open_recording` makes one")
+
+
 def check_seconds(seconds: float | None) -> None:
+    check_type("seconds", seconds, Real | None, "a number")
     if seconds is not None and not 0 < seconds < 1e9:
         raise RtbeamError(f"cannot run for {seconds:g} seconds; give a positive number")
 
@@ -60,6 +76,10 @@ def run(
     stop: Callable[[], bool] = lambda: False,
 ) -> None:
     """Feed the sinks until the source ends, `seconds` of it have passed, or `stop` says so."""
+    _check_source(source)
+    check_type("pipeline", pipeline, Pipeline, "a Pipeline")
+    check_each("the sinks", sinks, Callable, "a function")
+    check_type("stop", stop, Callable, "a function")
     check_seconds(seconds)
     left = 1 << 62 if seconds is None else round(seconds * source.rate)
 
@@ -88,6 +108,10 @@ class Files:
     odas: str | None = None
     """HOST:PORT of a program that takes the tracks in ODAS's format."""
 
+    def __post_init__(self) -> None:
+        check_paths(tracks=self.tracks, record=self.record, beam=self.beam, sources=self.sources)
+        check_type("odas", self.odas, str | None, 'text such as "127.0.0.1:9000"')
+
     @property
     def paths(self) -> list[Path | None]:
         return [None if p is None else Path(p) for p in (self.tracks, self.record, self.beam)]
@@ -95,29 +119,32 @@ class Files:
     @property
     def streams_beam(self) -> bool:
         """Whether another program may be waiting for each sample of the beam."""
-        return any(
-            path == STANDARD_OUTPUT or path.is_fifo() for path in filter(None, self.paths[2:])
-        )
+        return self.beam is not None and is_pipe(Path(self.beam))
 
     @contextmanager
     def open(
-        self, source: Source, pipeline: Pipeline, *, live: bool = False, start: int = 0
+        self,
+        source: Source,
+        pipeline: Pipeline,
+        *,
+        live: bool = False,
+        start: int = 0,
+        group: Group | None = None,
     ) -> Iterator[Sink]:
         """Yield the sink that writes them. What a `live` run has written survives its failure.
 
-        `start` is the source's sample at which the files begin.
+        `start` is the source's sample at which the files begin. Only a device, which cannot wait,
+        goes on past a pipe's slow reader.
         """
         tracks, record, beam = self.paths
         device = source if isinstance(source, DeviceSource) else None
-        piped = live and beam == STANDARD_OUTPUT
-        if piped and tracks == STANDARD_OUTPUT:
-            raise RtbeamError("tracks and beam cannot share standard output; send one to a file")
-        described = (
-            record if live and record and record.name and not record.is_char_device() else None
-        )
+        if sum(map(is_standard_output, self.paths)) > 1:
+            raise RtbeamError("two results cannot share standard output; send one to a file")
+        described = record if live and record and record.name and not is_stream(record) else None
         outputs = [*self.paths, *(beside(described) if described else ())]
         inputs = [*source.files, *pipeline.files]
-        check_distinct(outputs, inputs)
+        check_distinct(self.paths, inputs)
+        check_distinct(outputs, [])
         check_new([described])
         if device:
             check_new([beam, Path(self.sources, INDEX) if self.sources else None])
@@ -125,14 +152,13 @@ class Files:
         salvage = (lambda: samples > 0) if live else None
         with ExitStack() as stack:
             enter = stack.enter_context
-            send = self.odas and enter(odas_sender(self.odas, pipeline.framing.hop / rate))
-            lines = tracks and enter(track_log(tracks, salvage=salvage))
-            raw = record and enter(recorder(record, rate, source.channels, salvage=salvage))
+            how: dict[str, Any] = {"salvage": salvage, "group": group, "waits": device is None}
             gaps = device.gaps if device else ()
             describe = described and enter(sidecars(described, source, pipeline.array, gaps, start))
-            mono = beam and enter(
-                pcm_output(rate) if piped else recorder(beam, rate, 1, salvage=salvage)
-            )
+            send = self.odas and enter(odas_sender(self.odas, pipeline.framing.hop / rate))
+            lines = tracks and enter(track_log(tracks, **how))
+            raw = record and enter(recorder(record, rate, source.channels, **how))
+            mono = beam and enter(recorder(beam, rate, 1, **how))
             streams = self.sources and enter(
                 stream_folder(Path(self.sources), rate, [*outputs, *inputs], salvage=salvage)
             )

@@ -6,19 +6,16 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from typing import Any, Self
 
 from rtbeam.errors import RtbeamError, explain
+from rtbeam.interrupts import STOP_SIGNALS, uninterrupted
 
 SPAWN = multiprocessing.get_context("spawn")
-STOP_SIGNALS = [
-    number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")
-]
-"""These reach the whole process group. Workers ignore them: the parent says when to stop."""
 
 
 class Worker:
@@ -34,10 +31,10 @@ class Worker:
         self._name, self._grace = name, grace
         self._pipe, theirs = SPAWN.Pipe()
         self._process = SPAWN.Process(target=_work, args=(job, theirs, arguments, grace))
-        with _stop_signals_held():
+        with stop_signals_held():
             self._process.start()
-        theirs.close()
-        atexit.register(self.close)
+            theirs.close()
+            atexit.register(self.close)
 
     def __enter__(self) -> Self:
         return self
@@ -79,18 +76,30 @@ class Worker:
 
 
 @contextmanager
-def _stop_signals_held() -> Iterator[None]:
-    """A child inherits the held signals, which covers its imports, before it can ignore them."""
-    if sys.platform == "win32":
+def stop_signals_held(*trackers: Callable[[], None]) -> Iterator[None]:
+    """A child inherits the held signals, which covers its imports, before it can ignore them.
+
+    `trackers` start other libraries' resource trackers, each of which releases the signals again.
+    """
+    with uninterrupted(), ExitStack() as stack:
+        if sys.platform != "win32":
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+            for start in resource_tracker.ensure_running, *trackers:
+                start()
+                signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
         yield
-        return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
-    try:
-        resource_tracker.ensure_running()  # starting it releases the signals again
-        signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def pool_results(calls: Iterable[object], workers: int, **options: Any) -> Iterator[Any]:
+    """Start joblib's delayed calls in workers that no stop signal reaches; return their results."""
+    import joblib  # slow to import
+    from joblib.externals.loky.backend.resource_tracker import ensure_running
+
+    parallel = joblib.Parallel(workers, return_as="generator", batch_size=1, **options)
+    with stop_signals_held(ensure_running):
+        results: Iterator[Any] = parallel(calls)
+    return results
 
 
 def _work(

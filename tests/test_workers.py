@@ -5,8 +5,9 @@ import time
 import pytest
 
 from rtbeam.errors import RtbeamError
+from rtbeam.interrupts import STOP_SIGNALS
 from rtbeam.live.engine import _serve
-from rtbeam.workers import STOP_SIGNALS, Worker
+from rtbeam.workers import Worker
 
 
 @pytest.fixture

@@ -1,25 +1,25 @@
-"""Handing bytes to another program without ever waiting for it."""
+"""Handing bytes to another program. A recording waits for it; a live device never does."""
 
 import logging
 import os
+import select
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
 from queue import SimpleQueue
 
-import numpy as np
-
-from rtbeam.axes import Audio
-from rtbeam.errors import RtbeamError, explain
+from rtbeam.escapes import ESCAPE
+from rtbeam.outputs import STANDARD_OUTPUT, is_standard_output, writing
 
 log = logging.getLogger(__name__)
 
 DRAIN_SECONDS = 1.0
 PARTING_SECONDS = 0.5  # Ctrl-C ends a pipe's reader a moment before us, and that is no failure
 TEXT_BYTES = 1 << 20
-PCM_SECONDS = 2
 
 
 @contextmanager
@@ -33,16 +33,17 @@ def outlet(
     """
     queue: SimpleQueue[bytes] = SimpleQueue()
     queued = sent = dropouts = 0
-    dropping = False
+    dropping = is_broken = False
     failure: OSError | None = None
 
     def work() -> None:
-        nonlocal sent, failure
+        nonlocal sent, failure, is_broken
         try:
             while message := queue.get():
                 send(message)
                 sent += len(message)
         except OSError as error:
+            is_broken = True
             time.sleep(PARTING_SECONDS)
             failure = error
 
@@ -51,7 +52,7 @@ def outlet(
         if not message:
             return
         if failure:
-            raise RtbeamError(f"{name} takes no more ({explain(failure)}); has its reader ended?")
+            raise failure
         was_dropping, dropping = dropping, queued - sent > (most // 2 if dropping else most)
         if not dropping:
             queued += len(message)
@@ -68,28 +69,46 @@ def outlet(
     finally:
         queue.put(b"")
         thread.join(DRAIN_SECONDS)
-        if dropouts := dropouts or int(thread.is_alive()):
+        if dropouts := dropouts or int(thread.is_alive() and not is_broken):
             log.warning("%s missed a part; dropouts: %d", name, dropouts)
 
 
 @contextmanager
-def text_output() -> Iterator[Callable[[str], None]]:
-    """Yield a function that queues text for standard output."""
-    encoding = sys.stdout.encoding
-    with outlet("standard output", _write, TEXT_BYTES) as put:
-        yield lambda text: put(text.encode(encoding, "replace"))
+def pipe_output(path: Path, backlog: int | None) -> Iterator[Callable[[bytes], None]]:
+    """Yield a function that writes to standard output or a named pipe.
+
+    With no `backlog` it waits for the reader, and nothing is lost. With one, so many bytes may
+    queue and the rest is dropped. Either way, a reader that has ended raises BrokenPipeError.
+    """
+    with ExitStack() as stack:
+        if is_standard_output(path):
+            name, descriptor = "standard output", sys.stdout.fileno()
+        else:
+            name, descriptor = str(path), os.open(path, os.O_WRONLY)
+            stack.callback(os.close, descriptor)
+        send: Callable[[bytes], None] = partial(_write, descriptor)
+        if backlog is not None:
+            send = stack.enter_context(outlet(name, send, backlog))
+
+        def write(message: bytes) -> None:
+            with writing(name):
+                send(message)
+
+        yield write
 
 
 @contextmanager
-def pcm_output(rate: int) -> Iterator[Callable[[Audio], None]]:
-    """Yield a function that queues mono audio for standard output, as 16-bit little-endian."""
-    if sys.stdout.isatty():
-        raise RtbeamError("raw audio cannot go to a terminal; pipe it to a program or a file")
-    with outlet("standard output", _write, 2 * PCM_SECONDS * rate) as put:
-        yield lambda audio: put(np.rint(audio * 32768).clip(-32768, 32767).astype("<i2").tobytes())
+def text_output() -> Iterator[Callable[[str], None]]:
+    """Yield a function that queues text for standard output, and never waits."""
+    encoding = sys.stdout.encoding
+    with pipe_output(STANDARD_OUTPUT, TEXT_BYTES) as put:
+        yield lambda text: put(text.encode(encoding, ESCAPE))
 
 
-def _write(message: bytes) -> None:
+def _write(descriptor: int, message: bytes) -> None:
     # Not through sys.stdout: Python cannot exit while a blocked thread holds its lock.
     while message:
-        message = message[os.write(sys.stdout.fileno(), message) :]
+        try:
+            message = message[os.write(descriptor, message) :]
+        except BlockingIOError:  # the program that started us may have set O_NONBLOCK
+            select.select([], [descriptor], [])

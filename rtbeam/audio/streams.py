@@ -3,19 +3,25 @@
 import json
 import logging
 import re
-import shutil
-import tempfile
+import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 
-from rtbeam.audio.recorder import recorder
-from rtbeam.audio.tracklog import STANDARD_OUTPUT, track_log
-from rtbeam.axes import Audio
+from rtbeam.audio.recorder import Append, audio_file
+from rtbeam.audio.tracklog import is_track_log, json_line, line_file
 from rtbeam.errors import RtbeamError
-from rtbeam.outputs import Salvage, check_distinct, staged
+from rtbeam.interrupts import uninterrupted
+from rtbeam.outputs import (
+    Salvage,
+    check_distinct,
+    check_replaceable,
+    is_standard_output,
+    staged,
+    writing,
+)
 from rtbeam.tracks import Piece, Report
 
 log = logging.getLogger(__name__)
@@ -40,66 +46,84 @@ def stream_folder(
         if path.resolve().parent == folder.resolve() and _OURS.fullmatch(path.name):
             raise RtbeamError(f"{path} would be replaced by the sources in {folder}; name another")
     check_distinct(earlier, others)
-    folder.mkdir(parents=True, exist_ok=True)
-    draft = (
-        Path(tempfile.mkdtemp(prefix="partial-", dir=folder)) if earlier or not salvage else folder
-    )
+    is_new, draft = not folder.exists(), folder
+    if earlier or not salvage:
+        draft = folder / f"partial-{secrets.token_hex(4)}"
     try:
-        with _Streams(draft, rate) as streams:
+        draft.mkdir(parents=True, exist_ok=True)
+        with _Streams(draft, folder, rate) as streams:
+            streams.begin()
             yield streams.write
+        if draft != folder:
+            with uninterrupted():
+                for path in earlier:
+                    path.unlink()
+                for path in list(draft.iterdir()):
+                    path.replace(folder / path.name)
+                draft.rmdir()
     except BaseException:
         if salvage and salvage():
-            log.warning("what was separated so far is in %s", draft)
-        elif draft != folder:
-            shutil.rmtree(draft)
+            log.warning("what was separated so far is in %s", draft if draft.exists() else folder)
+            raise
+        with suppress(OSError):
+            for path in _results_in(draft):
+                path.unlink()
+            if draft != folder:
+                draft.rmdir()
+            if is_new:
+                folder.rmdir()
         raise
-    if draft != folder:
-        for path in earlier:
-            path.unlink()
-        for path in list(draft.iterdir()):
-            path.replace(folder / path.name)
-        draft.rmdir()
+
+
+def _results_in(folder: Path) -> list[Path]:
+    return [path for path in folder.glob("*") if _OURS.fullmatch(path.name)]
 
 
 def _earlier_results(folder: Path) -> list[Path]:
     """Return an earlier run's files, and refuse a folder in which others have their names."""
-    if folder.exists() and not folder.is_dir():
-        raise RtbeamError(f"{folder} is a file; the sources need a folder")
-    if folder == STANDARD_OUTPUT:
+    if is_standard_output(folder):
         raise RtbeamError("the sources cannot go to standard output; name a folder")
-    found = [path for path in folder.glob("*") if _OURS.fullmatch(path.name)]
-    try:
-        rows = json.loads((folder / INDEX).read_bytes())
-        listed = (
-            {INDEX, TRACKS, *(row["file"] for row in rows)} if isinstance(rows, list) else set()
-        )
-    except (OSError, ValueError, LookupError, TypeError):
-        listed = set()
+    if folder.exists() and not folder.is_dir():
+        raise RtbeamError(f"{folder} is a file or a pipe; the sources need a folder")
+    found, listed = _results_in(folder), _listed(folder / INDEX)
     for path in found:
-        if path.name not in listed or not path.is_file():
-            raise RtbeamError(
-                f"{path} is no earlier result and could be replaced; name another folder"
-            )
+        check_replaceable(
+            path, lambda p: p.name in listed and (p.name != TRACKS or is_track_log(p))
+        )
     return found
 
 
-def _in_place() -> bool:
-    """Be the `salvage` of each file: the folder as a whole is kept or dropped."""
-    return True
+def _listed(index: Path) -> set[str]:
+    """Return the names of a run's files, or none if this is not a list that a run wrote."""
+    try:
+        rows = json.loads(index.read_bytes())
+        if isinstance(rows, list) and all(row["file"] == _file_of(row["id"]) for row in rows):
+            return {INDEX, TRACKS, *(row["file"] for row in rows)}
+    except (OSError, ValueError, LookupError, TypeError):
+        pass
+    return set()
+
+
+def _file_of(source: int) -> str:
+    return f"source-{source}.wav"
 
 
 class _Streams(ExitStack):
-    def __init__(self, folder: Path, rate: int) -> None:
+    """Writes into `draft` what is to be in `folder`."""
+
+    def __init__(self, draft: Path, folder: Path, rate: int) -> None:
         super().__init__()
-        self._folder, self._rate = folder, rate
+        self._draft, self._folder, self._rate = draft, folder, rate
         self._rows: list[dict[str, object]] = []
-        self._files: dict[int, tuple[ExitStack, Callable[[Audio], None]]] = {}
+        self._files: dict[int, tuple[ExitStack, Append]] = {}
         self._ends: dict[int, int] = {}
+
+    def begin(self) -> None:
         self._list()
-        self._log = self.enter_context(track_log(folder / TRACKS, salvage=_in_place))
+        self._log = self.enter_context(line_file(self._draft / TRACKS, self._folder / TRACKS))
 
     def write(self, pieces: Iterable[Piece], reports: Iterable[Report]) -> None:
-        self._log(reports)
+        self._log("".join(map(json_line, reports)).encode())
         for piece in pieces:
             if piece.is_last:
                 self._files.pop(piece.id)[0].close()
@@ -113,14 +137,12 @@ class _Streams(ExitStack):
             self._ends[piece.id] = piece.start + len(piece.audio)
 
     def _open(self, piece: Piece) -> None:
-        name, own = f"source-{piece.id}.wav", self.enter_context(ExitStack())
+        name, own = _file_of(piece.id), self.enter_context(ExitStack())
         self._rows.append({"id": piece.id, "file": name, "start": piece.start / self._rate})
         self._list()
-        self._files[piece.id] = (
-            own,
-            own.enter_context(recorder(self._folder / name, self._rate, 1, salvage=_in_place)),
-        )
+        file = audio_file(self._draft / name, self._folder / name, self._rate, 1)
+        self._files[piece.id] = own, own.enter_context(file)
 
     def _list(self) -> None:
-        with staged(self._folder / INDEX) as draft:
+        with writing(self._folder / INDEX), staged(self._draft / INDEX) as draft:
             draft.write_text(json.dumps(self._rows, indent=1) + "\n")

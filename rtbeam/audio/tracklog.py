@@ -3,18 +3,18 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from io import FileIO
 from pathlib import Path
 
-from rtbeam.audio.outlet import text_output
+from rtbeam.audio.outlet import TEXT_BYTES, pipe_output
 from rtbeam.errors import RtbeamError
-from rtbeam.outputs import Salvage, staged
+from rtbeam.outputs import Group, Salvage, begins_with, is_pipe, is_standard_output, staged, writing
 from rtbeam.tracks import Report
 
-STANDARD_OUTPUT = Path("-")
 SUFFIXES = (".jsonl", ".csv")
 _FIELDS = ("id", "azimuth", "elevation", "confidence")
+
+is_track_log = begins_with(rb'\{"time": [\d.e-]+, "sources": \[')
 
 
 def json_line(report: Report) -> str:
@@ -33,45 +33,54 @@ def csv_rows(report: Report) -> str:
 
 @contextmanager
 def track_log(
-    path: Path, *, salvage: Salvage = None
+    path: Path, *, salvage: Salvage = None, group: Group | None = None, waits: bool = True
 ) -> Iterator[Callable[[Iterable[Report]], None]]:
     """Yield a function that appends reports to a .jsonl or .csv file; "-" is standard output.
 
-    A log with a `salvage` is live, and does not wait for the reader of standard output.
+    Unless it `waits`, a pipe's slow reader misses lines.
     """
     suffix = path.suffix.lower()
     if suffix and suffix not in SUFFIXES:
         raise RtbeamError(f"{path} must end in .jsonl or .csv")
     with ExitStack() as stack:
-        append: Callable[[str], None]
-        if path != STANDARD_OUTPUT:
-            draft = stack.enter_context(staged(path, salvage=salvage))
-            append = partial(_append_whole, path, stack.enter_context(FileIO(draft, "w")))
-        elif salvage:
-            append = stack.enter_context(text_output())
+        append: Callable[[bytes], None]
+        if is_standard_output(path) and waits:
+            append = _print
+        elif is_pipe(path):
+            append = stack.enter_context(pipe_output(path, None if waits else TEXT_BYTES))
         else:
-            append = partial(print, end="", flush=True)
+            draft = stack.enter_context(staged(path, salvage=salvage, group=group))
+            append = stack.enter_context(line_file(draft, path))
         if suffix == ".csv":
-            append(",".join(["time", *_FIELDS]) + "\n")
+            append(",".join(["time", *_FIELDS]).encode() + b"\n")
+        encode = csv_rows if suffix == ".csv" else json_line
 
         def write(reports: Iterable[Report]) -> None:
-            if text := "".join(map(csv_rows if suffix == ".csv" else json_line, reports)):
-                append(text)
+            if text := "".join(map(encode, reports)):
+                append(text.encode())
 
         yield write
 
 
-def _append_whole(path: Path, file: FileIO, text: str) -> None:
-    """Leave no half of a line behind when the disk fills."""
-    data, done = text.encode(), 0
-    try:
-        while done < len(data):
-            done += file.write(data[done:])
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        with suppress(OSError):
-            file.truncate(file.tell() - done)
-        raise RtbeamError(
-            f"{path} cannot be written; is the disk full? ({error.strerror})"
-        ) from None
+@contextmanager
+def line_file(path: Path, name: Path) -> Iterator[Callable[[bytes], None]]:
+    """Yield a function that appends lines, and leaves no half of one behind when the disk fills."""
+
+    def append(lines: bytes) -> None:
+        done = 0
+        with writing(name):
+            try:
+                while done < len(lines):
+                    done += file.write(lines[done:])
+            except OSError:
+                with suppress(OSError):
+                    file.truncate(file.tell() - done)
+                raise
+
+    with FileIO(path, "w") as file:
+        yield append
+
+
+def _print(lines: bytes) -> None:
+    with writing("standard output"):
+        print(lines.decode(), end="", flush=True)

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, TextIO
 
+from rtbeam.escapes import legible
+
 if TYPE_CHECKING:
     from rtbeam.effect import Effect
     from rtbeam.steering import Steer
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     """Return plain columns that are never cut or wrapped, so that names can be copied."""
-    cells = [[str(cell) for cell in row] for row in [header, *rows]]
+    cells = [[legible(cell) for cell in row] for row in [header, *rows]]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
@@ -97,7 +99,7 @@ def progress(label: object) -> Iterator[Callable[[float], None] | None]:
     # Lines for the same terminal go through Rich, which puts them above the bar.
     console, terminal = Console(stderr=True, soft_wrap=True), sys.stderr
     with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bars:
-        task = bars.add_task(escape(str(label)), total=1)
+        task = bars.add_task(escape(legible(label)), total=1)
         with _logging_moved(terminal, sys.stderr):
             yield lambda share: bars.advance(task, share)
 

@@ -14,6 +14,7 @@ import typer
 
 from rtbeam.cli import display, options
 from rtbeam.errors import RtbeamError
+from rtbeam.interrupts import heeded_signals
 
 if TYPE_CHECKING:
     from rtbeam.array import MicArray
@@ -73,7 +74,11 @@ def enhance(
     files: Recordings,
     out: Annotated[
         Path,
-        typer.Option(metavar="WAV", help="A .wav or .flac file, or a folder that gets <stem>.wav."),
+        typer.Option(
+            metavar="WAV",
+            help="A .wav or .flac file, - for 16-bit PCM on standard output, or a folder that gets "
+            "<stem>.wav.",
+        ),
     ],
     array: options.RecordedArray = None,
     steer: options.Steer = None,
@@ -151,20 +156,23 @@ def simulate(
     ] = None,
     unit: options.Unit = None,
 ) -> None:
-    """Render a scene's microphone signals, with the true tracks beside them."""
+    """Render a scene's microphone signals, with its array and the true tracks beside them."""
     from rtbeam import offline
+    from rtbeam.audio.sidecars import beside
+    from rtbeam.outputs import is_standard_output, is_stream
     from rtbeam.scene import load_scene
 
     loaded = load_scene(scene, _array(array, None, unit))
     with display.progress(loaded.name) as progress:
         truth = offline.simulate(loaded, out, progress=progress)
-    spec, geometry = loaded.spec, loaded.array.file or loaded.array.name
-    speed = f" --speed-of-sound {spec.speed_of_sound:g}" * (
+    spec = loaded.spec
+    speed = f", for --speed-of-sound {spec.speed_of_sound:g}" * (
         "speed_of_sound" in spec.model_fields_set
     )
-    scale = f" --unit {unit}" if unit else ""
-    print(f"{out}: {spec.seconds:g} s at {spec.rate} Hz, for --array {geometry}{scale}{speed}")
-    print(f"{truth}: the true tracks")
+    say = partial(print, file=sys.stderr if is_standard_output(out) else sys.stdout)
+    say(f"{out}: {spec.seconds:g} s at {spec.rate} Hz{speed}")
+    if not is_stream(out):
+        say(f"{beside(out)[0]}: its array, {loaded.array.name}\n{truth}: the true tracks")
 
 
 def _recordings(files: list[Path], raw: str | None, plot: Path | None = None) -> "list[Recording]":
@@ -199,8 +207,9 @@ def _run(
 ) -> None:
     """Print what became of each recording, and exit with 1 if any failed."""
     from rtbeam import batch
+    from rtbeam.outputs import is_standard_output
 
-    aside, failed, progress = str(outs[0]) == "-", 0, None
+    aside, failed, progress = is_standard_output(outs[0]), 0, None
     with ExitStack() as stack:
         if inputs[1:]:
             progress = stack.enter_context(display.progress(f"{len(inputs)} recordings"))
@@ -226,7 +235,6 @@ def _run(
 @contextmanager
 def _interrupt_ends_input() -> Iterator[None]:
     """Ctrl-C is how `arecord | rtbeam` ends, so the first one counts as the end of the input."""
-    from rtbeam.workers import STOP_SIGNALS
 
     def restore() -> None:
         for number, handler in before.items():
@@ -237,8 +245,7 @@ def _interrupt_ends_input() -> Iterator[None]:
         with Path(os.devnull).open("rb") as nothing:
             os.dup2(nothing.fileno(), 0)
 
-    heeded = [number for number in STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
-    before = {number: signal.signal(number, end_input) for number in heeded}
+    before = {number: signal.signal(number, end_input) for number in heeded_signals()}
     try:
         yield
     finally:

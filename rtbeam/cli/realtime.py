@@ -190,13 +190,14 @@ def _run_in_terminal(
 ) -> None:
     """Print a line whenever a source comes or goes and each second between, then a summary."""
     from rtbeam.audio.outlet import text_output
+    from rtbeam.interrupts import STOP_SIGNALS
     from rtbeam.live import Session
+    from rtbeam.outputs import is_standard_output
     from rtbeam.tracks import Summary
-    from rtbeam.workers import STOP_SIGNALS
 
     session, summary, stop = Session(setup), Summary(), threading.Event()
     source, array = session.source, session.pipeline.array
-    aside = files is not None and "-" in (str(files.tracks), str(files.beam))
+    aside = files is not None and any(map(is_standard_output, files.paths))
     started = False
     if not (listen or setup.low_latency or (files and files.streams_beam)):
         session.relax()
@@ -221,7 +222,7 @@ def _run_in_terminal(
         session.run(show, files=files, listen=listen, seconds=seconds, stop=stop.is_set)
         sightings = display.sightings(source.name, summary.sightings())
         if not aside:
-            with suppress(RtbeamError):  # Ctrl-C also ends the reader of a pipe
+            with suppress(BrokenPipeError):  # Ctrl-C also ends the reader of a pipe
                 say(sightings + "\n")
     if aside:
         typer.echo(sightings, err=True)

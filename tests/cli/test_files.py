@@ -1,5 +1,6 @@
 import json
 import re
+import signal
 import subprocess
 import sys
 
@@ -12,6 +13,7 @@ from physics import decibels, hiss, plane_wave, turn
 from rtbeam import array, offline
 from rtbeam.cli import main
 from rtbeam.errors import RtbeamError
+from rtbeam.interrupts import STOP_SIGNALS
 from running import read_tracks, render
 
 WAVE = hiss(1.01, 22050, band=(0, 10000))
@@ -40,8 +42,11 @@ def rtbeam(monkeypatch, capsys, caplog):
 
     def run(line):
         monkeypatch.setattr(sys, "argv", ["rtbeam", *line.split()])
+        handlers = {number: signal.getsignal(number) for number in STOP_SIGNALS}
         with pytest.raises(SystemExit) as end:
             main()
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
         out, status = capsys.readouterr().out, end.value.code
         return (1, out, [status]) if isinstance(status, str) else (status, out, caplog.messages)
 

@@ -82,9 +82,9 @@ def test_a_stalled_reader_loses_whole_messages_and_they_are_counted(caplog):
     assert "dropouts: 1" in caplog.text
 
 
-def test_a_reader_that_has_ended_is_an_error():
+def test_a_reader_that_has_ended_ends_the_run():
     def send(_data):
         raise BrokenPipeError(32, "Broken pipe")
 
-    with outlet("the pipe", send, 99) as put, pytest.raises(RtbeamError, match="reader ended"):
+    with outlet("the pipe", send, 99) as put, pytest.raises(BrokenPipeError):
         wait_until(lambda: put(b"x"))
