@@ -10,10 +10,12 @@ from pydantic import model_validator
 
 from rtbeam.array.geometry import MicArray, check_count
 from rtbeam.array.readers import READERS
+from rtbeam.array.readers.comments import comments
 from rtbeam.array.units import doubt_of_metres, parse_unit, to_metres
 from rtbeam.design import Design
 from rtbeam.documents import MAX_BYTES, Document, read_limited
 from rtbeam.errors import RtbeamError
+from rtbeam.escapes import legible
 
 # BTK, the toolkit for distant speech recognition, keeps its other settings beside the positions.
 _BTK_POSITIONS = "microphone_positions"
@@ -54,10 +56,14 @@ class UserFile(GeometryFile):
 
 def read(path: Path, unit: str | None = None) -> MicArray:
     """Return the array of a file in the format that its suffix names."""
-    keys = _keys(path)
+    keys, remarks = _keys(path)
+    if "format_version" not in keys.model_fields_set:  # rtbeam's own keep a description in any unit
+        remarks += keys.description.splitlines()
     with _blaming(path):
         check_count(len(keys.positions), keys.name or path.stem)
-        positions = to_metres(keys.positions, parse_unit(keys.unit) if keys.unit else None, unit)
+        positions = to_metres(
+            keys.positions, parse_unit(keys.unit) if keys.unit else None, unit, remarks
+        )
     return _array(keys, path, positions=positions, file_unit=unit)
 
 
@@ -83,10 +89,11 @@ def to_json(array: MicArray) -> str:
     return "{\n" + ",\n".join(f'  "{key}": {text}' for key, text in texts.items()) + "\n}"
 
 
-def _keys(path: Path) -> UserFile:
+def _keys(path: Path) -> tuple[UserFile, list[str]]:
+    """Return the keys, and the lines of the comments."""
     suffix = path.suffix.lower()
     if suffix in (".json", ""):
-        return UserFile.read_json(path)
+        return UserFile.read_json(path), []
     if suffix not in READERS:
         raise RtbeamError(
             f"{path}: geometry is not read from {suffix} files; "
@@ -95,7 +102,7 @@ def _keys(path: Path) -> UserFile:
     contents = read_limited(path, MAX_BYTES)
     with _blaming(path):
         keys = READERS[suffix](contents)
-    return UserFile.parse(keys, path)
+    return UserFile.parse(keys, path), comments(suffix, contents)
 
 
 def _listed(point: object, number: int) -> object:
@@ -112,7 +119,7 @@ def _listed(point: object, number: int) -> object:
 
 def _array(keys: GeometryFile, path: Path | None, **changes: Any) -> MicArray:
     fields = keys.model_dump(exclude={"format_version", "unit"}) | changes
-    fields["name"] = fields["name"] or (path.stem if path else "array")
+    fields["name"] = fields["name"] or (legible(path.stem) if path else "array")
     with _blaming(path):
         return MicArray(**fields, file=path)
 

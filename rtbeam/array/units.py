@@ -1,6 +1,7 @@
 """The unit of a file's positions: stated, given by the user, or plausibly metres."""
 
 import math
+import re
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -17,6 +18,21 @@ SPELLINGS |= {
 # Neighbours this far apart alias from 343 Hz up, so smaller units are the likelier reading.
 PLAUSIBLE_SPACING = 0.5
 
+_PLAIN_WORDS = (
+    r"units?|positions?|coordinates?|coords|dimensions?|distances?|lengths?|values?|geometry|array"
+    r"|mics?|microphones?|[xyz]{1,3}|all|the|of|are|is|given|in"
+)
+_STATEMENT = re.compile(
+    rf"(?:(?:{_PLAIN_WORDS}) )*({'|'.join(SPELLINGS.keys() - {'in'})}|(?:(?<=\bin )|(?<=unit )|(?<=units ))in)"
+)
+# A unit other than metres. After a number it belongs to that number, as in "42 mm apart".
+_MENTION = re.compile(
+    r"(?<![^\W_])(?<!\d[ -])(?:[cdmu\u00b5\u03bc]m|(?:[cz][e\u00e9]nti|milli?|deci)[ -]?\w?m\wt\w*"
+    r"|inch(?:es)?|zoll|feet|ft|mils?)(?![^\W_])|[(\[]in[)\]]"
+    r"|^\W*units?\W*[:=].*",
+    re.IGNORECASE,
+)
+
 Points = Sequence[Sequence[float]]
 
 
@@ -27,14 +43,27 @@ def parse_unit(text: str) -> str:
     raise unknown("unit", text, METRES_PER)
 
 
-def to_metres(points: Points, stated: str | None, given: str | None) -> list[list[float]]:
-    """Return the points in metres, from the unit that the file states or the user gives."""
+def to_metres(
+    points: Points, stated: str | None, given: str | None, comments: Sequence[str] = ()
+) -> list[list[float]]:
+    """Return the points in metres, from the unit that the file states or the user gives.
+
+    A comment that says no more than "positions in cm" states the unit. A unit in any other comment
+    may mean anything, so it is asked about.
+    """
+    plain = (_STATEMENT.fullmatch(" ".join(re.findall(r"[^\W_]+", c.lower()))) for c in comments)
+    units = {SPELLINGS[match[1]] for match in plain if match} | ({stated} if stated else set())
+    if len(units) > 1:
+        raise RtbeamError(f"it mixes {' and '.join(sorted(units))}; give all positions in one unit")
+    stated = min(units, default=None)
     if stated and given and stated != given:
         raise RtbeamError(f"it states its positions in {stated}, not {given}; leave out --unit")
     unit = stated or given
-    if not unit and (doubt := doubt_of_metres(points)):
+    mention = None if unit else next(filter(None, map(_MENTION.search, comments)), None)
+    if mention or (not unit and (doubt := doubt_of_metres(points))):
+        cause = f'its text mentions "{mention[0]}"' if mention else f"in metres {doubt}"
         raise RtbeamError(
-            f"it states no unit, and in metres {doubt}; say which with --unit mm, cm, in or m, "
+            f"it states no unit, and {cause}; say which with --unit mm, cm, in or m, "
             'or with "unit" in the file, the scene or the spec'
         )
     scale = METRES_PER[unit or "m"]

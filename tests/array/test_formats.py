@@ -149,3 +149,12 @@ def test_a_damaged_file_gives_an_array_or_a_message(name, load, data):
     patch = data.draw(st.binary(max_size=3) | st.text('09e.,;-"#x \n', max_size=5).map(str.encode))
     with suppress(RtbeamError):
         assert 0 < load(name, whole[:start] + patch + whole[end:]).aperture < 7
+
+
+def test_channels_in_an_xml_attribute_are_used_or_asked_about(tmp_path):
+    text = '<a><pos x="0" y="0" {0}="2"/><pos x="0.1" y="0" {0}="1"/></a>'
+    (path := tmp_path / "a.xml").write_text(text.format("Channel"))
+    assert array.load(path).channels == (2, 1)
+    path.write_text(text.format("input"))
+    with pytest.raises(RtbeamError, match='"input" has 2, 1, which could be the channels'):
+        array.load(path)

@@ -68,6 +68,56 @@ def test_a_channel_column_wires_the_microphones(listed, channels, load):
     assert load("Channel,x,y\n" + rows, unit="mm").channels == channels
 
 
+def wired(layout, numbers):
+    """Return a table in which `layout` gives the header and, after a bar, each row."""
+    header, _, row = layout.partition("|")
+    places = [line.split(",") for line in ROWS.split()]
+    return header + "".join(
+        f"\n{row}".format(*p, n=n) for p, n in zip(places, numbers, strict=True)
+    )
+
+
+UNEXPLAINED = [
+    "x,y,ADC channel|{},{},{n}",
+    "Kanal;x;y|{n};{};{}",
+    "x y Input|{} {} IN-{n}",
+    "mic,x,y|M{n},{},{}",
+    "x,y,Eingang,note|{},{},{n}.0,ok",
+    ",x,y|{n},{},{}",
+    "|{} {} 0 {n}",
+    "|{n} {} {} 0",
+    "|{} {}  # ch {n}",
+]
+
+
+@pytest.mark.parametrize("layout", UNEXPLAINED)
+def test_numbers_that_could_be_the_channels_are_asked_about_unless_they_count_rows(layout, load):
+    for numbers in "312", "234", "021":
+        with pytest.raises(RtbeamError, match="could be the channels"):
+            load(wired(layout, numbers), unit="mm")
+    for numbers in "123", "012":
+        mics = load(wired(layout, numbers), unit="mm")
+        np.testing.assert_allclose(mics.positions, TRIANGLE, atol=1e-12)
+        assert mics.channels is None
+
+
+@pytest.mark.parametrize("layout", ["|{},{},{n}", "|{n},{},{}"])
+def test_channels_without_a_heading_are_not_taken_for_an_axis(layout, load):
+    with pytest.raises(RtbeamError, match="could be an axis, an index or the channels"):
+        load(wired(layout, "312"), unit="mm")
+
+
+def test_a_channel_column_explains_the_other_numbers(load):
+    assert load("mic,x,y,ch\n2,0,0,4\n1,0.1,0,2\n").channels == (4, 2)
+
+
+def test_a_turned_table_keeps_its_row_of_channels(load):
+    axes = "x,0,0.1,0.2\ny,0,0,0.1\n"
+    assert load(axes + "channel,3,1,2").channels == (3, 1, 2)
+    with pytest.raises(RtbeamError, match="could be the channels"):
+        load("Input,in3,in1,in2\n" + axes)
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
@@ -77,7 +127,7 @@ def test_a_channel_column_wires_the_microphones(listed, channels, load):
         ("O.1,0\n0,0\n0.2,0", "line 1 is not a whole position"),
         ("0,0,0\n0.1,0\n0.2,0,0", "line 2 does not have its numbers in the same columns"),
         ("x,y\n0,0\n0,05,0", "line 3 has more values.*decimal commas"),
-        ("1,0.1,0\n2,0,0.1\n3,0,0", "x or an index"),
+        ("1,0.1,0\n2,0,0.1\n3,0,0", "column 1 could be an axis, an index"),
         ("#DIV/0!,0,0\n0.1,0,0\n0.2,0,0", "same columns as line 1"),
         ("left,0.1,\nmid,0,0\nright,0.2,0", "line 1 is not a whole position"),
         ("name,x,y\na,0,0\nfront left,,\nb,0.1,0", "line 3 has nothing"),
@@ -89,7 +139,7 @@ def test_a_channel_column_wires_the_microphones(listed, channels, load):
         ("x,y,x\n0,0,0\n0.1,0,0.1", "keep one x"),
         ("x (mm),y (cm)\n" + ROWS, "mixes cm and mm"),
         ("x (mm);y (mm)\n0;0\n600;0\n1.200;0", "line 4 has 1.200.*thousands"),
-        ("mic,x,y\nM2,0,0\nM1,0.1,0", "another order"),
+        ("mic,x,y\nM2,0,0\nM1,0.1,0", "M2, M1, which could be the channels"),
         ("type,id,x,y\nspeaker,1,0,0\narray,1,0.1,0", "line 3 repeats.*not one array"),
         ("name,x,y\na,0,0\nb,0.1,0.1\nc,0.1,0\nTotal,0.2,0.1", "line 5 sums up"),
     ],

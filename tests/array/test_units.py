@@ -55,3 +55,46 @@ def test_a_large_array_survives_its_file(name, tmp_path):
 def test_the_arrays_command_converts_to_metres(pair, capsys):
     arrays(str(pair(60)), json=True, unit="mm")
     assert json.loads(capsys.readouterr().out)["positions"] == [[0, 0, 0], [0.06, 0, 0]]
+
+
+COMMENTED = {
+    "title.csv": "{}\nx,y\n0,0\n0.4,0\n",
+    "footer.txt": "0 0\n0.4 0\n# {}\n",
+    "a.toml": "# {}\npositions = [[0, 0], [0.4, 0]]",
+    "a.json": '{{"description": "{}", "positions": [[0, 0], [0.4, 0]]}}',
+    "a.xml": '<a><!-- {} --><pos x="0" y="0"/><pos x="0.4" y="0"/></a>',
+    "a.cfg": "/* {} */ general: {{mics = ({{mu = (0.0, 0.0, 0.0)}}, {{mu = (0.4, 0.0, 0.0)}})}}",
+}
+
+
+@pytest.fixture(params=COMMENTED)
+def commented(request, tmp_path):
+    def load(comment, unit=None):
+        (path := tmp_path / request.param).write_text(COMMENTED[request.param].format(comment))
+        return array.load(path, unit=unit)
+
+    return load
+
+
+def test_a_comment_that_states_the_unit_is_believed(commented):
+    for comment, gap in {
+        "positions in cm": 0.004,
+        "All coordinates are in inches.": 0.01016,
+        "Units: in": 0.01016,
+        "Microphone positions (metres)": 0.4,
+        "a bar with 400 mm between its ends, in the hall": 0.4,
+    }.items():
+        assert commented(comment).aperture == pytest.approx(gap)
+
+
+def test_a_unit_in_any_other_comment_is_asked_about(commented):
+    for comment in "Angaben in Zentimetern", "Hearing aid (cm)", "from inches", "unit: yard":
+        with pytest.raises(RtbeamError, match=r"mentions .*--unit"):
+            commented(comment)
+        assert commented(comment, "cm").aperture == pytest.approx(0.004)
+
+
+def test_a_converted_file_is_in_metres_whatever_its_description_says(pair):
+    path = pair(6, description="positions in cm")
+    path.write_text(array.to_json(array.load(path)))
+    assert array.load(path).aperture == pytest.approx(0.06)

@@ -3,7 +3,10 @@
 from typing import Any
 
 from rtbeam.array.readers.text import check_length
+from rtbeam.array.readers.wiring import channel_map
 from rtbeam.errors import RtbeamError
+
+_KNOWN = "x", "y", "z", "name"
 
 
 def read_acoular(contents: bytes) -> dict[str, Any]:
@@ -18,7 +21,12 @@ def read_acoular(contents: bytes) -> dict[str, Any]:
     places = root.findall(".//{*}pos")
     if not places:
         raise RtbeamError('it needs a <pos x="..." y="..." z="..."/> for each microphone')
+    others = {key for place in places for key in place.attrib if key.lower() not in _KNOWN}
     return {
+        "channels": channel_map(
+            (f'the attribute "{key}"', key.lower(), [place.get(key, "") for place in places])
+            for key in sorted(others)
+        ),
         "name": root.get("name", "").strip(),
         "unit": root.get("unit"),
         "positions": [

@@ -17,7 +17,7 @@ _NUMBER = re.compile(rf"({_DIGITS}) ?({_UNIT})?", re.IGNORECASE)
 _TWO_NUMBERS = re.compile(rf"{_DIGITS} {_DIGITS}(?: |$)")
 # A spreadsheet's error, such as #DIV/0!, is a damaged value and no comment.
 _COMMENT = re.compile(r'("?)(?!#N/A|#[A-Z/0]+[!?]|#{3,}[,;\t])(?:#+|%+|//) ?')
-_REMARK = re.compile(r"(?<=[\d,;]) (?:#|%|//) .*")
+_REMARK = re.compile(r"(?<=[\d,;]) (?:#|%|//) (.*)")
 _SPACE_BEFORE_UNIT = re.compile(rf" (?=[(\[](?:{_UNIT})[)\]])|(?<=\d) (?=(?:{_UNIT})\b)", re.I)
 _TYPOGRAPHY = str.maketrans("\u2212\u2013", "--", "\ufeff\u200b\x1a")
 
@@ -37,6 +37,7 @@ class Row:
     line: int
     cells: tuple[str, ...]
     is_comment: bool = False
+    remark: str = ""
 
     @cached_property
     def numbers(self) -> dict[int, Number]:
@@ -77,12 +78,12 @@ def _row(number: int, line: str, delimiter: str) -> Row:
     line = comment[1] + line.lstrip()[comment.end() :] if comment else line
     if delimiter == SPACES:
         line = _SPACE_BEFORE_UNIT.sub("", " ".join(line.split())).rstrip(",;")
-    line = _REMARK.sub("", line)
+    line, remark, *_ = *_REMARK.split(line), ""
     cut = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     cells = [" ".join(cell.split()) for cell in cut]
     while cells and not cells[-1]:
         cells.pop()
-    return Row(number, tuple(cells), is_comment=bool(comment))
+    return Row(number, tuple(cells), bool(comment), remark)
 
 
 def _is_cleanly_cut(row: Row) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rtbeam.array.readers.cells import SPACES, Row
+from rtbeam.array.readers.wiring import could_be_channels, counts
 from rtbeam.array.units import SPELLINGS
 from rtbeam.errors import RtbeamError
 
@@ -82,11 +83,15 @@ def by_content(above: Sequence[Row], data: Sequence[Row], delimiter: str) -> Col
         _check_is_title(row, first, delimiter, is_last=row is above[-1])
     if first.cells == ("0", "1", "2"):
         raise first.fault(f"could be a microphone or the columns' numbers; {ADD_HEADINGS}")
-    rest = {tuple(row.numbers[at].value for at in axes[1:]) for row in data}
-    if counts([row.cells[axes[0]] for row in data]) and len(rest) == len(data):
-        if len(axes) < 4 and axes[0] == 0:
-            raise RtbeamError(f"its first column could be x or an index; {ADD_HEADINGS}")
-        axes = axes[1:]
+    for at, rest in (axes[0], axes[1:]), (axes[-1], axes[:-1]):
+        is_spare = len({tuple(row.numbers[n].value for n in rest) for row in data}) == len(data)
+        if is_spare and could_be_channels([row.cells[at] for row in data], 2 * len(data)):
+            if len(axes) < 4 and at in (0, axes[-1]):
+                raise RtbeamError(
+                    f"column {at + 1} could be an axis, an index or the channels; {ADD_HEADINGS}"
+                )
+            axes = rest
+            break
     if len(axes) not in (2, 3) or axes[-1] - axes[0] >= len(axes):
         raise first.fault(f"has {len(first.numbers)} numbers and no headings; {ADD_HEADINGS}")
     return Columns(axes)
@@ -95,9 +100,10 @@ def by_content(above: Sequence[Row], data: Sequence[Row], delimiter: str) -> Col
 def upright(rows: list[Row], delimiter: str) -> list[Row]:
     """Return the rows, turned if the table has a row for each axis and a column per microphone."""
     data = [row for row in rows if row.is_data]
-    named = [row for row in data if axis_of(row.cells[0])]
+    named, others = [row for row in data if axis_of(row.cells[0])], []
     if len(named) >= 2:
         data = named
+        others = [r for r in rows if len(r.cells) == len(named[0].cells) and r not in named]
     else:
         is_wide = len(data) in (2, 3) and all(3 < len(r.numbers) == len(r.cells) for r in data)
         has_points = any("." in cell for row in data for cell in row.cells)
@@ -109,16 +115,11 @@ def upright(rows: list[Row], delimiter: str) -> list[Row]:
     for row in data:
         if len(row.cells) != len(data[0].cells) or len(row.numbers) != len(row.cells) - 1:
             raise row.fault("needs one number for each microphone, as many as the other axes")
-    turned = zip(*(row.cells for row in data), strict=True)
-    notes = [row for row in rows if row.line < data[0].line and not row.is_data]
+    turned = zip(*(row.cells for row in [*others, *data]), strict=True)
+    notes = [
+        row for row in rows if row.line < data[0].line and not row.is_data and row not in others
+    ]
     return [*notes, *(Row(data[0].line, cells) for cells in turned)]
-
-
-def counts(cells: Sequence[str]) -> bool:
-    """Tell whether the cells count up in ones, as an index does."""
-    numbers = [Row(0, (cell,)).numbers.get(0) for cell in cells]
-    values = [number.value for number in numbers if number and not number.unit]
-    return any(values == list(range(start, start + len(cells))) for start in (0, 1))
 
 
 def _check_is_title(row: Row, first: Row, delimiter: str, *, is_last: bool) -> None:

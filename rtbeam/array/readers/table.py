@@ -7,13 +7,11 @@ from typing import Any
 from rtbeam.array.readers.cells import SPACES, Number, Row, split
 from rtbeam.array.readers.columns import Columns, by_content, by_headings, upright, words
 from rtbeam.array.readers.text import decode
+from rtbeam.array.readers.wiring import channel_map
 from rtbeam.array.units import SPELLINGS, parse_unit
 from rtbeam.errors import RtbeamError
 
-_NUMBERED = r"(?: (?:no|nr|number|id|index))?"
-_CHANNEL = rf"(?:channel|chan|ch){_NUMBERED}"
-_INDEX = rf"(?:mic|microphone|name|label|id|index|no|nr|number|){_NUMBERED}"
-_UNIT_LINE = re.compile(r"units? (\w+)")
+_LABEL = r"(?:mic|microphone|name|label|id|index|no|nr|number|)(?: (?:no|nr|number|id|index))?"
 _SUMMARY = re.compile(r"(?:grand |sub)?totals?|sum|mean|average")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -22,7 +20,7 @@ def read_table(contents: bytes) -> dict[str, Any]:
     rows, delimiter = split(decode(contents))
     rows = upright(rows, delimiter)
     columns, body = _find_body(rows, delimiter)
-    units = {*columns.units, *_stated_units(rows)}
+    units = set(columns.units)
     mics = []
     for row in body:
         if named := _only_units(row):
@@ -31,7 +29,6 @@ def read_table(contents: bytes) -> dict[str, Any]:
             mics.append(row)
     points = [[_coordinate(row, at) for at in columns.axes] for row in mics]
     _check_decimal_marks(mics, points)
-    _check_order(mics, columns)
     units |= {number.unit for point in points for number in point if number.unit}
     units |= {parse_unit(r.cell(at)) for at in columns.named("units?") for r in mics if r.cell(at)}
     if len(units) > 1:
@@ -57,12 +54,6 @@ def _find_body(rows: list[Row], delimiter: str) -> tuple[Columns, list[Row]]:
             return columns, rows[at + 1 :]
     data = [rows[start] for start in starts]
     return by_content(rows[: starts[0]], data, delimiter), rows[starts[0] :]
-
-
-def _stated_units(rows: Sequence[Row]) -> set[str]:
-    """Return the units of lines such as "# unit: mm". A unit in a sentence may mean anything."""
-    matches = (_UNIT_LINE.fullmatch(words(" ".join(row.cells))) for row in rows)
-    return {parse_unit(match[1]) for match in matches if match and not match[1].isdigit()}
 
 
 def _only_units(row: Row) -> set[str]:
@@ -108,36 +99,13 @@ def _check_decimal_marks(mics: Sequence[Row], points: Sequence[Sequence[Number]]
             )
 
 
-def _check_order(mics: Sequence[Row], columns: Columns) -> None:
-    """Refuse an index that contradicts the order of the rows, unless channels settle it."""
-    if columns.named(_CHANNEL):
-        return
-    for at in columns.named(_INDEX) if columns.headings else range(min(columns.axes)):
-        labels = [m for row in mics if (m := re.fullmatch(r"(\D*)(\d{1,3})", row.cell(at)))]
-        if len(labels) < len(mics) or len({label[1] for label in labels}) != 1:
-            continue
-        numbers = [int(label[2]) for label in labels]
-        for index, row in enumerate(mics):
-            if numbers[index] in numbers[:index]:
-                raise row.fault(
-                    f'repeats the label "{row.cell(at)}", so this is not one array; '
-                    "keep one row for each microphone, with a label of its own"
-                )
-        if numbers != sorted(numbers):
-            raise RtbeamError(
-                f"column {at + 1} numbers the microphones in another order than the rows; "
-                'sort the rows, or give the channels in a column headed "channel"'
-            )
-
-
 def _channels(mics: Sequence[Row], columns: Columns) -> list[int] | None:
-    if not (named := columns.named(_CHANNEL)):
-        return None
-    channels = []
-    for row in mics:
-        if not (match := re.fullmatch(r"[A-Za-z ]*(\d{1,3})(?:[.,]0+)?", row.cell(named[0]))):
-            raise row.fault(f'has the channel "{row.cell(named[0]):.40}"; give a whole number')
-        channels.append(int(match[1]))
-    if 0 in channels:
-        channels = [channel + 1 for channel in channels]
-    return None if channels == list(range(1, len(mics) + 1)) else channels
+    others = [("the rows' comment", "", [row.remark for row in mics])]
+    for at in sorted({at for row in mics for at in range(len(row.cells))} - set(columns.axes)):
+        heading, cells = "".join(columns.headings[at : at + 1]), [row.cell(at) for row in mics]
+        if re.fullmatch(_LABEL, heading) and at < min(columns.axes):
+            for index, row in enumerate(mics):
+                if re.fullmatch(r"\D*\d+", cells[index]) and cells[index] in cells[:index]:
+                    raise row.fault(f'repeats the label "{cells[index]}", so this is not one array')
+        others.append((f"column {at + 1}" + f' ("{heading}")' * bool(heading), heading, cells))
+    return channel_map(others)
