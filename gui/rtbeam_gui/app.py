@@ -5,13 +5,14 @@ import sys
 from pathlib import Path
 from types import TracebackType
 
+from PySide6.QtCore import QBuffer
 from PySide6.QtWidgets import QApplication
 
 from rtbeam.errors import RtbeamError, explain
 from rtbeam.interrupts import STOP_SIGNALS
 from rtbeam.live.engine import Engine
 from rtbeam.live.setup import Setup
-from rtbeam.outputs import staged
+from rtbeam.outputs import write_file
 from rtbeam_gui.settings import Store
 from rtbeam_gui.window import MainWindow
 
@@ -62,6 +63,5 @@ def show(
     if failures:
         raise RtbeamError(failures[0])
     if screenshot:
-        with staged(screenshot) as draft:
-            if not picture.save(str(draft), "PNG"):
-                raise RtbeamError(f"{screenshot} cannot be written")
+        picture.save(memory := QBuffer(), "PNG")
+        write_file(screenshot, memory.data().data())

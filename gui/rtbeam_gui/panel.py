@@ -1,15 +1,16 @@
 """What all plots share: a title, the theme, and being saved as a picture."""
 
+import os
 from pathlib import Path
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QRectF, Qt
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtCore import QBuffer, QEvent, QPoint, QRectF, Qt
+from PySide6.QtGui import QImage, QImageWriter, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QLabel, QSizePolicy, QVBoxLayout, QWidget
 
 from rtbeam.errors import RtbeamError
-from rtbeam.outputs import staged
+from rtbeam.outputs import write_file
 from rtbeam_gui import theme
 from rtbeam_gui.theme import Colours
 
@@ -50,19 +51,21 @@ class Panel(QWidget):
         return super().event(event)
 
     def export(self, path: Path) -> None:
-        with staged(path) as draft:
-            if path.suffix.lower() == ".svg":
-                drawing = QSvgGenerator()
-                drawing.setFileName(str(draft))
-                drawing.setViewBox(QRectF(self.rect()))
-                drawing.setResolution(self.logicalDpiX())
-                self._paint_on(drawing)
-                return
+        # Through memory, because Qt does not report a disk that fills.
+        memory = QBuffer()
+        if path.suffix.lower() == ".svg":
+            drawing = QSvgGenerator()
+            drawing.setOutputDevice(memory)
+            drawing.setViewBox(QRectF(self.rect()))
+            drawing.setResolution(self.logicalDpiX())
+            self._paint_on(drawing)
+        else:
             image = QImage(self.size() * EXPORT_SCALE, QImage.Format.Format_RGB32)
             image.setDevicePixelRatio(EXPORT_SCALE)
             self._paint_on(image)
-            if not image.save(str(draft)):
+            if not QImageWriter(memory, os.fsencode(path.suffix[1:].lower())).write(image):
                 raise RtbeamError(f"{path} cannot be written; its name must end in .png or .svg")
+        write_file(path, memory.data().data())
 
     def _paint_on(self, device: QImage | QSvgGenerator) -> None:
         # On screen, spots are cut from one sheet of pixels, and an SVG would show the whole sheet.
