@@ -33,7 +33,7 @@ class Network:
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # a pool would spin
         options.log_severity_level = 4
         # A model may name other files to read. Under a file, unlike a folder, there are none.
-        options.add_session_config_entry(_OTHER_FILES, str(path.resolve()))
+        options.add_session_config_entry(_OTHER_FILES, os.fsencode(path.resolve()))
         try:
             self._session = onnxruntime.InferenceSession(
                 contents, options, ["CPUExecutionProvider"]

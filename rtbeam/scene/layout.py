@@ -13,6 +13,7 @@ from rtbeam.axes import Real
 from rtbeam.directions import from_angles
 from rtbeam.documents import find
 from rtbeam.errors import RtbeamError
+from rtbeam.escapes import legible
 from rtbeam.scene.schema import SceneFile, SourceTable
 from rtbeam_models import SCENES
 
@@ -61,7 +62,7 @@ class Scene:
     ) -> None:
         """Files are found relative to `path`. An `array` replaces the one that the scene names."""
         self.spec, self.path = spec, path
-        self.name = spec.name or (path.stem if path else "scene")
+        self.name = spec.name or (legible(path.stem) if path else "scene")
         self.folder = path.parent if path else Path()
         try:
             self.array = array or arrays.load(

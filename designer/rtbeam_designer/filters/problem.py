@@ -13,6 +13,7 @@ from rtbeam.axes import Complex, Real
 from rtbeam.directions import from_angles
 from rtbeam.documents import find
 from rtbeam.errors import RtbeamError
+from rtbeam.escapes import legible
 from rtbeam.stft import HOP_SECONDS, HOPS_PER_FRAME
 from rtbeam_designer.filters.layouts import Fixed, Layout, layout_of
 from rtbeam_designer.filters.spacing import make_room
@@ -178,7 +179,7 @@ def _problem(spec: Spec, path: Path | None) -> Problem:
     # A perfect design has a merit of about 1. A miss costs so much that DF comes first.
     prices = (1 / layout.count, 1.0) if spec.goal.directivity_db else (0.0, 0.1)
     files = path, layout.array.file if isinstance(layout, Fixed) else None
-    name = spec.name or (path.stem if path else "design")
+    name = spec.name or (legible(path.stem) if path else "design")
     return Problem(
         spec, name, tuple(filter(None, files)), layout, frequencies, looks, low, high, floor, prices
     )
