@@ -2,7 +2,6 @@
 
 import logging
 import os
-import signal
 import tempfile
 import threading
 import time
@@ -21,7 +20,6 @@ import numpy as np
 from rtbeam.arguments import check_each, check_functions, check_type
 from rtbeam.audio.recording import Recording
 from rtbeam.errors import RtbeamError, explain
-from rtbeam.interrupts import STOP_SIGNALS
 from rtbeam.progress import Progress, no_progress, part_of
 from rtbeam.workers import pool_results
 
@@ -157,9 +155,8 @@ def _in_workers(
         path = Path(folder, "board")
         board, shown = np.memmap(path, np.float64, "w+", shape=len(tasks) + 1), 0.0
         calls = (joblib.delayed(_work)(job, task, path, n) for n, task in enumerate(tasks))
-        start = partial(
-            pool_results, workers=workers, initializer=_start_worker, initargs=(os.getpid(), path)
-        )
+        setup = partial(_start_worker, os.getpid(), path)
+        start = partial(pool_results, workers=workers, initializer=setup)
         results = chain.from_iterable(map(start, [calls]))  # starts when it is first asked
         try:
             for number, task in enumerate(tasks):
@@ -206,7 +203,5 @@ def _start_worker(parent: int, path: Path) -> None:
         finally:
             os._exit(1)
 
-    for number in STOP_SIGNALS:
-        signal.signal(number, signal.SIG_IGN)
     if os.name == "posix":  # elsewhere a process keeps its dead parent's number
         threading.Thread(target=follow_parent, daemon=True).start()

@@ -50,11 +50,11 @@ class Interruptible:
         if not (_holds or sys.exception() or _is_fragile(frame)):
             raise KeyboardInterrupt
 
-    def _repeat(self, number: signal.Signals) -> None:
+    def _repeat(self, number: int) -> None:
         time.sleep(REPEAT_SECONDS)
         while not self._has_ended:
             if sys.platform == "win32":
-                _thread.interrupt_main(number)
+                _thread.interrupt_main(signal.Signals(number))
             else:
                 signal.pthread_kill(self._thread, number)  # also ends a wait for a pipe
             time.sleep(REPEAT_SECONDS)

@@ -152,7 +152,9 @@ def writing(path: Path | str) -> Iterator[None]:
         ) from None
 
 
-def write_file(path: Path, contents: bytes, group: Group | None = None) -> None:
+def write_file(
+    path: Path, contents: bytes | bytearray | memoryview, group: Group | None = None
+) -> None:
     with staged(path, group=group) as draft, writing(path):
         draft.write_bytes(contents)
 

@@ -31,7 +31,7 @@ class Worker:
         self._name, self._grace = name, grace
         self._pipe, theirs = SPAWN.Pipe()
         self._process = SPAWN.Process(target=_work, args=(job, theirs, arguments, grace))
-        with stop_signals_held():
+        with _stop_signals_held():
             self._process.start()
             theirs.close()
             atexit.register(self.close)
@@ -76,7 +76,7 @@ class Worker:
 
 
 @contextmanager
-def stop_signals_held(*trackers: Callable[[], None]) -> Iterator[None]:
+def _stop_signals_held(*trackers: Callable[[], None]) -> Iterator[None]:
     """A child inherits the held signals, which covers its imports, before it can ignore them.
 
     `trackers` start other libraries' resource trackers, each of which releases the signals again.
@@ -91,22 +91,38 @@ def stop_signals_held(*trackers: Callable[[], None]) -> Iterator[None]:
         yield
 
 
-def pool_results(calls: Iterable[object], workers: int, **options: Any) -> Iterator[Any]:
+def pool_results(
+    calls: Iterable[object],
+    workers: int,
+    initializer: Callable[[], None] | None = None,
+    **options: object,
+) -> Iterator[Any]:
     """Start joblib's delayed calls in workers that no stop signal reaches; return their results."""
     import joblib  # slow to import
     from joblib.externals.loky.backend.resource_tracker import ensure_running
 
-    parallel = joblib.Parallel(workers, return_as="generator", batch_size=1, **options)
-    with stop_signals_held(ensure_running):
+    start = {"initializer": _start_in_pool, "initargs": (initializer,)}
+    parallel = joblib.Parallel(workers, return_as="generator", batch_size=1, **start, **options)
+    with _stop_signals_held(ensure_running):
         results: Iterator[Any] = parallel(calls)
     return results
+
+
+def _start_in_pool(initializer: Callable[[], None] | None) -> None:
+    _ignore_stop_signals()
+    if initializer:
+        initializer()
+
+
+def _ignore_stop_signals() -> None:
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
 
 
 def _work(
     job: Callable[..., None], pipe: Connection, arguments: tuple[object, ...], grace: float
 ) -> None:
-    for number in STOP_SIGNALS:
-        signal.signal(number, signal.SIG_IGN)
+    _ignore_stop_signals()
     threading.Thread(target=_follow_parent, args=(grace,), daemon=True).start()
     with suppress(EOFError, ConnectionError):
         try:

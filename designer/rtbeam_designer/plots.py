@@ -13,10 +13,14 @@ from rtbeam import chart
 from rtbeam.axes import Real
 from rtbeam.chart import COLOURS
 from rtbeam.directions import from_angles
+from rtbeam.outputs import begins_with
 from rtbeam_designer.filters.layouts import plan_axes
 from rtbeam_designer.filters.pattern import PATTERN_FLOOR_DB, TURNS
 from rtbeam_designer.filters.problem import FAR_DB, Problem, mean_db
 from rtbeam_designer.filters.solution import Stage
+
+is_sheet = begins_with(rb"\x89PNG.*?Matplotlib.*?pHYs\0\0\x0d\xd7")
+"""Tells a file from `as_png`, by its maker and its 90 dpi, which are 0x0dd7 pixels a metre."""
 
 
 def sheet(title: str, rows: int, columns: int) -> Figure:

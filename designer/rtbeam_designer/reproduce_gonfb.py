@@ -14,8 +14,7 @@ from rtbeam_designer.filters.methods import Result, Training, design
 from rtbeam_designer.filters.pattern import pattern_of
 from rtbeam_designer.filters.problem import load_problem, mean_db
 from rtbeam_designer.filters.spacing import gaps
-from rtbeam_designer.folder import check_folder
-from rtbeam_designer.results import markdown_table, write_results
+from rtbeam_designer.results import check_results, markdown_table, write_results
 
 # Each shipped spec, with the baselines that the paper runs on it.
 CASES = {
@@ -57,7 +56,7 @@ def reproduce(
     """Run the cases (by default all), write their tables and figures, and return the tables."""
     for name in set(cases) - set(CASES):
         raise unknown("case", name, CASES)
-    check_folder(folder)
+    check_results(folder, [*(cases or CASES), *COMPARISONS])
     runs = [
         (name, method) for name in cases or CASES for method in ("gonfb", "exact", *CASES[name])
     ]

@@ -14,12 +14,11 @@ from rtbeam.chart import COLOURS
 from rtbeam.errors import RtbeamError, unknown
 from rtbeam.progress import Progress, no_progress
 from rtbeam_designer import plots
-from rtbeam_designer.folder import check_folder
 from rtbeam_designer.jobs import check_seed
 from rtbeam_designer.learning.compute import check_device, one_thread, seeded
 from rtbeam_designer.localisers import paper
 from rtbeam_designer.localisers.paper import SCENARIOS, Cell
-from rtbeam_designer.results import markdown_table, write_results
+from rtbeam_designer.results import check_results, markdown_table, write_results
 
 TRIALS, NOISE_DB, FFT_LENGTHS = 10, 20, (256, 512)
 # Tables 1 and 2: the error in degrees at an FFT length of 256, in 2-D and in 3-D.
@@ -63,7 +62,7 @@ def reproduce(
         raise RtbeamError(f"training needs at least one step, not {steps}")
     check_seed(seed)
     check_device(device)
-    check_folder(folder)
+    check_results(folder, map("-".join, product(["estimates", "convergence"], cases or SCENARIOS)))
     names, files, tables = cases or list(SCENARIOS), {}, {}
     for name in names:
         runs = {}

@@ -4,7 +4,22 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rtbeam.outputs import write_together
+from rtbeam.outputs import begins_with, check_replaceable, write_together
+from rtbeam_designer.folder import check_folder
+from rtbeam_designer.plots import is_sheet
+
+# How the tables of either paper begin.
+_is_text = begins_with(rb"\| case \| method \| status \||Table \w+, [23]-D: mean error")
+_is_numbers = begins_with(rb'\[\{"case": "[^"]*", "method": |\{"[23]-D": \[')
+
+
+def check_results(folder: Path, pictures: Iterable[str]) -> None:
+    """Refuse, before the experiments, a folder in which they would replace a user's own files."""
+    check_folder(folder)
+    check_replaceable(folder / "results.md", _is_text)
+    check_replaceable(folder / "results.json", _is_numbers)
+    for name in pictures:
+        check_replaceable(folder / f"{name}.png", is_sheet)
 
 
 def write_results(folder: Path, text: str, numbers: object, pictures: dict[str, bytes]) -> None:

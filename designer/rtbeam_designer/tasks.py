@@ -63,11 +63,11 @@ class Exporting:
     parent: Path
 
     def __call__(self, _tell: Tell) -> tuple[Path, list[str]]:
-        """Return where the files are, and the report's warnings."""
+        """Return where the files are, and the report's warnings. The app has asked to replace."""
         from rtbeam_designer.report import Report
 
         report = Report(self.result)
-        return folder.save(report, self.parent), report.warnings
+        return folder.save(report, self.parent, replace=True), report.warnings
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,9 @@ def main() -> None:
         with Interruptible():
             _run()
     except KeyboardInterrupt:
+        from rtbeam.outputs import abandon_drafts
+
+        abandon_drafts(0)
         _drop_unwritten_output()
         sys.exit(INTERRUPTED)
 

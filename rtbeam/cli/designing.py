@@ -47,7 +47,9 @@ def design(
     from rtbeam_designer.filters import methods
     from rtbeam_designer.report import Report
 
-    folder.check_folder(out, problem)
+    for target in out, out / folder.UNCONVERGED:
+        folder.check_folder(target, problem)
+        folder.check_only_earlier_design(target)
     settings = options.given(schedule=schedule, steps=steps, device=torch_device)
     if settings and method in set(methods.METHODS) - set(methods.TRAINED):
         raise RtbeamError(f"{method} does not train; training options go with --method gonfb")

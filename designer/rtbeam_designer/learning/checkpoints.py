@@ -1,6 +1,7 @@
 """Checkpoints, from which a run resumes after Ctrl-C."""
 
 import hashlib
+import io
 import logging
 import pickle
 import shutil
@@ -14,7 +15,7 @@ from typing import Any
 import torch
 
 from rtbeam.errors import RtbeamError
-from rtbeam.outputs import staged
+from rtbeam.outputs import write_file
 
 log = logging.getLogger(__name__)
 
@@ -49,8 +50,8 @@ class Checkpoint:
 
     def save(self) -> None:
         if self._path and self._held:
-            with staged(self._path) as draft:
-                torch.save(self._held, draft)
+            torch.save(self._held, file := io.BytesIO())  # it has no OSError for a full disk
+            write_file(self._path, file.getbuffer())
         self._due = time.monotonic() + self._every
 
     @contextmanager

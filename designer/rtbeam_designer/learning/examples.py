@@ -1,15 +1,16 @@
 """Training examples, simulated on all cores and kept in files."""
 
-import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed
+from joblib import cpu_count, delayed
 
 from rtbeam.axes import Real
-from rtbeam.outputs import staged
+from rtbeam.outputs import staged, writing
 from rtbeam.progress import Progress
+from rtbeam.workers import pool_results
 
 BATCH_ROOMS, MOST_WORKERS = 100, 16
 
@@ -19,11 +20,9 @@ Maker = Callable[[int, int], Sequence[Table]]
 """Takes the first room's number and a count of rooms."""
 
 
-def worker_pool(most: int) -> Parallel:
+def in_workers(calls: Iterable[object], most: int) -> Iterator[Any]:
     """The workers ignore Ctrl-C, and joblib ends them when it reaches this process."""
-    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-    jobs = max(1, min(cpu_count(), most))
-    return Parallel(jobs, return_as="generator", batch_size=1, pre_dispatch="n_jobs", **deaf)
+    return pool_results(calls, max(1, min(cpu_count(), most)), pre_dispatch="n_jobs")
 
 
 class Examples:
@@ -35,11 +34,11 @@ class Examples:
         progress(1 - len(missing) / len(firsts))
         tasks = (delayed(make)(first, min(BATCH_ROOMS, rooms - first)) for first in missing)
         for first, tables in zip(
-            missing, worker_pool(min(MOST_WORKERS, len(missing)))(tasks), strict=True
+            missing, in_workers(tasks, min(MOST_WORKERS, len(missing))), strict=True
         ):
             for number, table in reversed([*enumerate(tables)]):  # table 0 marks a whole batch
                 kinds = [(f"f{n}", np.float16, part.shape[1:]) for n, part in enumerate(table)]
-                with staged(folder / f"{number}-{first}.npy") as draft:
+                with staged(folder / f"{number}-{first}.npy") as draft, writing(folder):
                     np.save(draft, np.rec.fromarrays(list(table), kinds))
             progress(1 / len(firsts))
         self._tables = [

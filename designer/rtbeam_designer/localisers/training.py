@@ -15,7 +15,7 @@ from torch.nn import functional
 from rtbeam.progress import Progress
 from rtbeam_designer.learning.checkpoints import Checkpoint
 from rtbeam_designer.learning.compute import seeded
-from rtbeam_designer.learning.examples import worker_pool
+from rtbeam_designer.learning.examples import in_workers
 from rtbeam_designer.learning.perceptron import Mlp
 from rtbeam_designer.localisers.encoding import Encoding
 from rtbeam_designer.localisers.examples import Simulator
@@ -53,7 +53,7 @@ def simulate(
             yield delayed(simulator.examples)(seed, first, rooms)
 
     with checkpoint.kept_if_interrupted():
-        for batch in worker_pool(min(8, math.ceil(budget.rooms / BATCH_ROOMS)))(tasks()):
+        for batch in in_workers(tasks(), min(8, math.ceil(budget.rooms / BATCH_ROOMS))):
             rooms, spent = min(state["rooms"] + BATCH_ROOMS, budget.rooms), time.monotonic() - began
             share = min(1, max(rooms / budget.rooms, spent / seconds))
             progress(SIMULATION_SHARE * (share - state["share"]))
