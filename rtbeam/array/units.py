@@ -22,9 +22,8 @@ _PLAIN_WORDS = (
     r"units?|positions?|coordinates?|coords|dimensions?|distances?|lengths?|values?|geometry|array"
     r"|mics?|microphones?|[xyz]{1,3}|all|the|of|are|is|given|in"
 )
-_STATEMENT = re.compile(
-    rf"(?:(?:{_PLAIN_WORDS}) )*({'|'.join(SPELLINGS.keys() - {'in'})}|(?:(?<=\bin )|(?<=unit )|(?<=units ))in)"
-)
+_NAMES = "|".join(SPELLINGS.keys() - {"in"}) + r"|(?:(?<=\bin )|(?<=unit )|(?<=units ))in"
+_STATEMENT = re.compile(rf"(?:(?:{_PLAIN_WORDS}) )*({_NAMES})")
 # A unit other than metres. After a number it belongs to that number, as in "42 mm apart".
 _MENTION = re.compile(
     r"(?<![^\W_])(?<!\d[ -])(?:[cdmu\u00b5\u03bc]m|(?:[cz][e\u00e9]nti|milli?|deci)[ -]?\w?m\wt\w*"

@@ -108,7 +108,7 @@ def upright(rows: list[Row], delimiter: str) -> list[Row]:
         is_wide = len(data) in (2, 3) and all(3 < len(r.numbers) == len(r.cells) for r in data)
         has_points = any("." in cell for row in data for cell in row.cells)
         is_headed = any(axis_of(cell) for row in rows if not row.is_comment for cell in row.cells)
-        is_indexed = counts([row.cells[0] for row in data])
+        is_indexed = could_be_channels([row.cells[0] for row in data], len(data) + 1)
         if not is_wide or is_headed or is_indexed or (delimiter == "," and not has_points):
             return rows
         data = [replace(r, cells=(axis, *r.cells)) for axis, r in zip("xyz", data, strict=False)]
