@@ -32,6 +32,8 @@ def folder(tmp_path, monkeypatch):
     (tmp_path / "notes.wav").write_text("not audio")
     (tmp_path / "earlier.wav").write_text("earlier result")
     (tmp_path / "earlier.jsonl").write_text("earlier result")
+    (tmp_path / "report.txt").write_text("my report")
+    (tmp_path / "results.md").write_text("my results")
     (tmp_path / "own.toml").write_text('seconds = 1\n[[source]]\nfile = "talk.wav"\nazimuth = 0')
     return tmp_path
 
@@ -140,6 +142,8 @@ def test_arrays_lists_the_presets_and_prints_files(rtbeam):
         ("enhance four.flac --array gone.npz --out earlier.wav", "gone.npz: No such file"),
         ("design line61 --out results", 'did you mean "line16"'),
         ("design line16 --out earlier.wav", "name a folder"),
+        ("design line16 --method gonfb --out .", "report.txt is no earlier result"),
+        ("reproduce mlp --out .", "results.md is no earlier result"),
         ("design line16 --method best --out results", 'no method "best"'),
         ("design line16 --steps 100 --out results", "does not train"),
         ("design line16 --method gonfb --torch-device tpu --out results", "cannot use the device"),

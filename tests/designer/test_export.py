@@ -14,7 +14,7 @@ from physics import decibels, hiss, plane_wave
 from rtbeam import array
 from rtbeam.errors import RtbeamError
 from rtbeam_designer.filters.methods import design
-from rtbeam_designer.folder import FILES, save
+from rtbeam_designer.folder import FILES, check_only_earlier_design, save
 from rtbeam_designer.report import Report
 from rtbeam_designer.spec import Spec
 from running import process
@@ -101,3 +101,19 @@ def test_a_spec_gives_its_files_unit_and_the_report_warns_of_a_calibration(tmp_p
     result = design(Spec.parse(keys, "test"))
     assert result.array.aperture == pytest.approx(0.04)
     assert any("calibration" in warning for warning in Report(result).warnings)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_only_an_earlier_designs_own_files_may_be_replaced(name, folder, tmp_path):
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    check_only_earlier_design(tmp_path)
+    if name.startswith(("positions", "geometry")):  # as measured, once it is built
+        (tmp_path / name).write_text((folder / name).read_text().replace("0.032", "0.033"))
+    else:
+        (tmp_path / name).write_text("my own")
+    with pytest.raises(RtbeamError, match=f"{name} is no earlier result"):
+        check_only_earlier_design(tmp_path)
+    for other in set(FILES) - {name}:
+        (tmp_path / other).unlink()
+    with pytest.raises(RtbeamError, match=f"{name} is no earlier result"):
+        check_only_earlier_design(tmp_path)
