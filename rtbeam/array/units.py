@@ -26,8 +26,9 @@ _NAMES = "|".join(SPELLINGS.keys() - {"in"}) + r"|(?:(?<=\bin )|(?<=unit )|(?<=u
 _STATEMENT = re.compile(rf"(?:(?:{_PLAIN_WORDS}) )*({_NAMES})")
 # A unit other than metres. After a number it belongs to that number, as in "42 mm apart".
 _MENTION = re.compile(
-    r"(?<![^\W_])(?<!\d[ -])(?:[cdmu\u00b5\u03bc]m|(?:[cz][e\u00e9]nti|milli?|deci)[ -]?\w?m\wt\w*"
-    r"|inch(?:es)?|zoll|feet|ft|mils?)(?![^\W_])|[(\[]in[)\]]"
+    r"(?<![a-z\d\xe0-\xff])"
+    r"(?<!\d[ -])(?:[cdmu\u00b5\u03bc]m|(?:[cz][e\u00e9]nti|milli?|deci)[ -]?\w?m\wt\w*"
+    r"|inch(?:es)?|zoll|feet|ft|mils?)(?![a-z\d\xe0-\xff])|[(\[]in[)\]]"
     r"|^\W*units?\W*[:=].*",
     re.IGNORECASE,
 )

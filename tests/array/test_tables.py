@@ -131,6 +131,7 @@ def test_a_turned_table_keeps_its_row_of_channels(load):
         ("left,0.1,\nmid,0,0\nright,0.2,0", "line 1 is not a whole position"),
         ("name,x,y\na,0,0\nfront left,,\nb,0.1,0", "line 3 has nothing"),
         ("0 0 0 2\n0.1 0 0 1\n0.2 0 0 4\n0.3 0 0 3", "column 4 has 2, 1, 4, 3"),
+        ("x,y,channel\n0,0,\n0.1,0,", "column 3.* needs a whole number"),
         ("0,1,2\n0.1,0,0\n0.2,0,0", "columns' numbers"),
         ("radius,azimuth\n0.1,0\n0.1,1.57", "headings radius, azimuth"),
         ("# r theta\n0.1 0\n0.1 1.57", "headings r, theta"),
@@ -143,7 +144,7 @@ def test_a_turned_table_keeps_its_row_of_channels(load):
         ("type,id,x,y\nspeaker,1,0,0\narray,1,0.1,0", "line 3 repeats.*not one array"),
         ("name,x,y\na,0,0\nb,0.1,0.1\nc,0.1,0\nTotal,0.2,0.1", "line 5 sums up"),
     ],
-    ids=range(22),
+    ids=range(23),
 )
 def test_a_doubtful_table_is_refused_with_the_cause(text, words, load):
     with pytest.raises(RtbeamError, match=f"mics.csv.*{words}"):

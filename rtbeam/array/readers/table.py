@@ -101,7 +101,8 @@ def _check_decimal_marks(mics: Sequence[Row], points: Sequence[Sequence[Number]]
 
 def _channels(mics: Sequence[Row], columns: Columns) -> list[int] | None:
     others = [("the rows' comment", "", [row.remark for row in mics])]
-    for at in sorted({at for row in mics for at in range(len(row.cells))} - set(columns.axes)):
+    width = max([len(columns.headings), *(len(row.cells) for row in mics)])
+    for at in sorted(set(range(width)) - set(columns.axes)):
         heading, cells = "".join(columns.headings[at : at + 1]), [row.cell(at) for row in mics]
         if re.fullmatch(_LABEL, heading) and at < min(columns.axes):
             for index, row in enumerate(mics):
