@@ -4,7 +4,7 @@ A recording is whatever `open_recording` takes, with `raw` for samples that have
 `array` of None it is from the <stem>.array.json beside it. `channels` replaces the array's own map.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import nullcontext
 from numbers import Integral
 from os import PathLike
@@ -59,7 +59,7 @@ def locate(
     """Return the sources in a recording, and write its tracks (.jsonl or .csv) and a picture."""
     check_paths(out=out, plot=plot)
     job = _Job(
-        _recording(file, raw),
+        Recording.of(file, raw),
         array,
         channels,
         watch,
@@ -100,7 +100,7 @@ def enhance(
     _check_output(out, beam)
     check_paths(plot=plot)
     job = _Job(
-        _recording(file, raw),
+        Recording.of(file, raw),
         array,
         channels,
         watch,
@@ -141,7 +141,7 @@ def separate(
     """Write each source's audio, their list and the tracks to a folder; return the sources."""
     _check_output(out, beam)
     job = _Job(
-        _recording(file, raw),
+        Recording.of(file, raw),
         array,
         channels,
         watch,
@@ -183,14 +183,6 @@ def simulate(
                 if progress and source.samples:
                     progress(len(block) / source.samples)
     return truth
-
-
-def _recording(file: Named, raw: Pcm | str | None) -> Recording:
-    check_type("raw", raw, Pcm | str | None, 'text such as "s16le,16000,6"')
-    if isinstance(file, str | Path | Recording):
-        return Recording.of(file, raw)
-    check_type("file", file, list | tuple | Iterator, "a path or a list of paths")
-    return Recording.of(check_each("the files", file, str | PathLike, "a path"), raw)
 
 
 def _check_output(out: object, beam: object) -> None:

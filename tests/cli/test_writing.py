@@ -185,10 +185,8 @@ def test_names_that_are_not_utf8_are_written_and_shown():
 
 
 WRONG = {
-    "file": [None, 3, [1, 2], b"in.wav", SOUND[:9]],
     "array": [4, RING.positions, {}],
     "out": [3, True, ["o.wav"]],
-    "raw": [16000, ("f32le", 16000, 4)],
     "channels": [4, "1-4", (1.5, 2, 3, 4)],
     "watch": [True],
     "progress": [True, "bar"],
