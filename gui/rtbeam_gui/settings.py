@@ -1,5 +1,6 @@
 """What the app remembers from one run to the next."""
 
+import json
 import logging
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from pydantic import Field
 from rtbeam.audio.devices import DEFAULT
 from rtbeam.documents import Document, Table
 from rtbeam.errors import RtbeamError, explain
-from rtbeam.outputs import staged
+from rtbeam.outputs import write_file
 from rtbeam_gui.theme import Name
 
 log = logging.getLogger(__name__)
@@ -71,8 +72,8 @@ class Store:
             if self.complaint:
                 self._path.replace(self._path.with_stem("settings-unreadable"))
                 self.complaint = ""
-            with staged(self._path) as draft:
-                draft.write_text(self.settings.model_dump_json(indent=2), "utf-8")
+            # Pydantic's own JSON cannot hold a path that is not valid UTF-8.
+            write_file(self._path, json.dumps(self.settings.model_dump(), indent=2).encode())
             self._saved = self.settings
         except (RtbeamError, OSError) as error:
             log.warning("the settings were not saved: %s", explain(error))
