@@ -130,9 +130,9 @@ def _audio_pipe(path: Path, rate: int, channels: int, *, waits: bool) -> Iterato
     frame = channels * (4 if is_wav else 2)
     with pipe_output(path, None if waits else BACKLOG_SECONDS * rate * frame) as put:
         if is_wav:
-            layout = WAVE_FORMAT_IEEE_FLOAT, channels, rate, rate * frame, frame, 32
-            chunks = b"RIFF", UNKNOWN_LENGTH, b"WAVEfmt ", 16, *layout, b"data", UNKNOWN_LENGTH
-            put(struct.pack("<4sI8sIHHIIHH4sI", *chunks))
+            layout = WAVE_FORMAT_IEEE_FLOAT, channels, rate, rate * frame, frame, 32, 0
+            chunks = b"RIFF", UNKNOWN_LENGTH, b"WAVEfmt ", 18, *layout, b"data", UNKNOWN_LENGTH
+            put(struct.pack("<4sI8sIHHIIHHH4sI", *chunks))
         yield lambda block: put((block.astype("<f4") if is_wav else _as_s16le(block)).tobytes())
 
 

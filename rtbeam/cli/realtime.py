@@ -190,7 +190,7 @@ def _run_in_terminal(
 ) -> None:
     """Print a line whenever a source comes or goes and each second between, then a summary."""
     from rtbeam.audio.outlet import text_output
-    from rtbeam.interrupts import STOP_SIGNALS
+    from rtbeam.interrupts import heeded_signals
     from rtbeam.live import Session
     from rtbeam.outputs import is_standard_output
     from rtbeam.tracks import Summary
@@ -206,6 +206,8 @@ def _run_in_terminal(
         nonlocal started
         if len(block) and not started:
             started = True
+            for number in {signal.SIGINT, *heeded_signals()}:  # from here on they end a good run
+                signal.signal(number, lambda *_: stop.set())
             typer.echo(
                 f"Running: {source.name}, {source.channels} channels at {source.rate} Hz, "
                 f"array {array.name}. Ctrl-C stops.",
@@ -215,8 +217,6 @@ def _run_in_terminal(
         for step in () if aside else output.steps:
             comment(step)
 
-    for number in STOP_SIGNALS:
-        signal.signal(number, lambda *_: stop.set())
     with text_output() as say:
         comment = display.commentary(lambda line: say(line + "\n"))
         session.run(show, files=files, listen=listen, seconds=seconds, stop=stop.is_set)
