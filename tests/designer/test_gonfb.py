@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from designs import NO_FLOOR, spec
+from rtbeam.design import shipped_designs
 from rtbeam_designer import jobs, reproduce_gonfb
 from rtbeam_designer.filters import grade, optimum, search
 from rtbeam_designer.filters.methods import Training, design
@@ -15,6 +16,7 @@ from rtbeam_designer.filters.neural.schedules import PAPER, schedule_for
 from rtbeam_designer.filters.neural.training import train
 from rtbeam_designer.filters.problem import load_problem, mean_db
 from rtbeam_designer.filters.spacing import gaps
+from rtbeam_designer.results import check_results
 from running import COMMAND, rtbeam, wait_until
 
 SHORT = Training(steps=3000)
@@ -118,11 +120,11 @@ def test_ctrl_c_keeps_a_checkpoint_and_says_so(tmp_path):
 
 
 def test_a_run_that_did_not_converge_fails_and_keeps_the_earlier_design(tmp_path):
-    (tmp_path / "design.npz").write_text("earlier")
+    (tmp_path / "design.npz").write_bytes(earlier := shipped_designs()["bank8"].read_bytes())
     result = rtbeam("design", "circle5", "--method", "gonfb", "--steps", 20, "--out", tmp_path)
     assert result.returncode == 1
     assert "did not converge" in result.stderr
-    assert (tmp_path / "design.npz").read_text() == "earlier"
+    assert (tmp_path / "design.npz").read_bytes() == earlier
     assert (
         json.loads((tmp_path / "unconverged/report.json").read_text())["status"] == "not converged"
     )
@@ -151,3 +153,4 @@ def test_reproduce_writes_figures_and_the_papers_network_sizes(tmp_path):
     assert "| 5.0 (5) |" in text
     assert "| circle5 | exact | met | -1.31 |" in text
     assert {path.name for path in tmp_path.glob("*.png")} == {"pair-wng.png", "circle5.png"}
+    check_results(tmp_path, ["circle5"])  # a second run may replace them

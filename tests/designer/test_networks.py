@@ -8,6 +8,7 @@ from rtbeam.locate import mlp
 from rtbeam_designer import reproduce_mlp
 from rtbeam_designer.learning.perceptron import GradientDescent, Mlp, wirtinger
 from rtbeam_designer.localisers import paper
+from rtbeam_designer.results import check_results
 
 RNG = np.random.default_rng(0)
 INPUTS, TARGETS = RNG.normal(size=(6, 4, 2)) @ [1, 1j], np.exp(1j * RNG.uniform(0, 6, (6, 2)))
@@ -119,3 +120,4 @@ def test_reproduce_writes_a_table_and_its_plots(tmp_path):
         "estimates-2-D.png",
         "convergence-2-D.png",
     }
+    check_results(tmp_path, ["estimates-2-D"])  # a second run may replace them
