@@ -9,7 +9,8 @@ from typing import Any, TypeAlias
 
 from array_api_compat import array_namespace
 
-from rtbeam.errors import RtbeamError, check_type
+from rtbeam.arguments import check_type
+from rtbeam.errors import RtbeamError
 
 SPEED_OF_SOUND = 343.0
 MIN_SPEED, MAX_SPEED = 200, 2000

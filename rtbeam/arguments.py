@@ -1,17 +1,27 @@
 """Refusing an argument of the wrong type before it fails somewhere deep."""
 
+import os
 import reprlib
 from collections.abc import Iterable
-from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from rtbeam.errors import RtbeamError
 
 
-def check_type(name: str, value: object, kinds: Any, wanted: str) -> None:
-    """`kinds` is as for isinstance, and `wanted` says it in words. True is not taken for 1."""
-    if not isinstance(value, kinds) or (isinstance(value, bool) and kinds is not bool):
+def check_type(name: str, value: Any, kinds: Any, wanted: str) -> None:
+    """`kinds` is as for isinstance, and `wanted` says it in words.
+
+    NumPy's numbers count as Python's own, and True is not taken for 1.
+    """
+    plain = value.item() if getattr(value, "shape", None) == () else value
+    if not isinstance(plain, kinds) or (isinstance(plain, bool) and kinds is not bool):
         raise RtbeamError(f"{name} must be {wanted}, not {reprlib.repr(value)}")
+
+
+def check_flags(**flags: object) -> None:
+    for name, flag in flags.items():
+        check_type(name, flag, bool, "True or False")
 
 
 def check_each(name: str, values: object, kinds: Any, wanted: str) -> list[Any]:
@@ -27,7 +37,16 @@ def check_each(name: str, values: object, kinds: Any, wanted: str) -> list[Any]:
 def check_paths(**paths: object) -> None:
     """Each may also be None."""
     for name, path in paths.items():
-        check_type(name, path, str | PathLike | None, "a path")
+        check_type(name, path, str | os.PathLike | None, "a path")
+
+
+def as_path(path: object) -> Path:
+    """Return a file's name as a path, and refuse anything else."""
+    name = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(name, str) or "\0" in name:
+        shown = repr(name) if isinstance(name, str) else f"a value of type {type(path).__name__}"
+        raise RtbeamError(f"{shown} does not name a file; give a str or a Path")
+    return Path(name)
 
 
 def check_functions(**functions: object) -> None:

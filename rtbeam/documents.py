@@ -3,12 +3,14 @@
 import json
 import re
 import tomllib
+from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
+from rtbeam.arguments import check_type
 from rtbeam.errors import RtbeamError, explain, unknown
 
 MAX_BYTES = 1 << 20
@@ -75,6 +77,7 @@ def is_name(name: str | Path, folder: Path = Path()) -> bool:
 
 def find(kind: str, name: str | Path, shipped: dict[str, Path]) -> Path:
     """Return the TOML file that a user means: a path, or the bare name of a shipped one."""
+    check_type(kind, name, str | PathLike, "a name or a TOML file")
     if not is_name(name):
         return Path(name)
     if name not in shipped:

@@ -1,10 +1,7 @@
 """The error that a user can act on."""
 
-import reprlib
 from collections.abc import Iterable
 from difflib import get_close_matches
-from types import UnionType
-from typing import Any, get_args
 
 
 class RtbeamError(Exception):
@@ -16,14 +13,6 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> RtbeamError:
     names = list(known)
     guess = "".join(f' (did you mean "{near}"?)' for near in get_close_matches(name, names, n=1))
     return RtbeamError(f'there is no {kind} "{name}"{guess}; choose from {", ".join(names)}')
-
-
-def check_type(name: str, value: Any, kinds: type | UnionType, wanted: str) -> None:
-    """Refuse an argument of another type. True and False are no numbers, but NumPy's are."""
-    plain = value.item() if getattr(value, "shape", None) == () else value
-    is_flag = isinstance(plain, bool) and bool not in (get_args(kinds) or [kinds])
-    if is_flag or not isinstance(plain, kinds):
-        raise RtbeamError(f"{name} must be {wanted}, not {reprlib.repr(value)}")
 
 
 def explain(error: RtbeamError | OSError) -> str:

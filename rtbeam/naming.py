@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, count
 from pathlib import Path
 
-from rtbeam.audio.file import as_path
+from rtbeam.arguments import as_path
 from rtbeam.audio.recorder import is_beam_file
 from rtbeam.audio.recording import Recording
 from rtbeam.audio.tracklog import SUFFIXES, is_track_log

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from rtbeam.acoustics import SPEED_OF_SOUND
 from rtbeam.arguments import check_each, check_functions, check_paths, check_type
-from rtbeam.array import MicArray
+from rtbeam.array import MicArray, load
 from rtbeam.audio.pcm import Pcm
 from rtbeam.audio.recorder import recorder
 from rtbeam.audio.recording import Named, Recording, open_recording
@@ -28,7 +28,7 @@ from rtbeam.locate.sectors import Sectors
 from rtbeam.outputs import Group, check_distinct, check_replaceable, is_stream, staged, writing
 from rtbeam.pipeline import Output
 from rtbeam.progress import Progress
-from rtbeam.run import Files, Sink, load_array, pipeline_for, run
+from rtbeam.run import Files, Sink, pipeline_for, run
 from rtbeam.scene import Scene, SceneSource, load_scene
 from rtbeam.steering import Steer
 from rtbeam.tracks import Report, Sighting, Summary
@@ -164,7 +164,6 @@ def simulate(
 
     Return the path of the tracks. A pipe or a device gets the signals alone.
     """
-    check_type("scene", scene, str | Path | Scene, "a name, a path or a Scene")
     check_type("out", out, str | PathLike, "a path")
     check_functions(progress=progress)
     source, audio = SceneSource(load_scene(scene)), Path(out)
@@ -210,7 +209,7 @@ class _Job:
         self._source, self._is_stream = open_recording(recording), recording.is_stream
         self._files, self._watch = files, watch
         self._pictures: dict[Path, Callable[[str], Figure]] = {}
-        mics = load_array(recording.array_file() if array is None else array)
+        mics = load(recording.array_file() if array is None else array)
         self.pipeline = pipeline_for(self._source, mics.on_channels(channels), **options)
 
     def draw(self, path: Path, figure: "Callable[[str], Figure]") -> None:

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rtbeam.acoustics import SPEED_OF_SOUND, check_speed
+from rtbeam.arguments import check_flags
 from rtbeam.array import MicArray, load
 from rtbeam.axes import Audio, Complex, Direction, Mask, Real, Spectra
 from rtbeam.beam.steered import DEFAULT_BEAM, BeamKind
 from rtbeam.beams import Beams
-from rtbeam.errors import RtbeamError, check_type
+from rtbeam.errors import RtbeamError
 from rtbeam.frontend.cuts import Cuts
 from rtbeam.frontend.dc import DcBlocker
 from rtbeam.frontend.electrical import ElectricalNoise
@@ -82,8 +83,7 @@ class Pipeline:
         detailed: bool = True,
     ) -> None:
         check_speed(speed)
-        check_type("low_latency", low_latency, bool, "True or False")
-        check_type("detailed", detailed, bool, "True or False")
+        check_flags(low_latency=low_latency, detailed=detailed)
         self.array = array = load(array)
         self.framing = framing = Framing.at(rate)
         self.speed, rate = speed, framing.rate

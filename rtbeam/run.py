@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from rtbeam import array as arrays
 from rtbeam.arguments import check_each, check_paths, check_type
-from rtbeam.array import MicArray
+from rtbeam.array import MicArray, load
 from rtbeam.audio.microphone import DeviceSource
 from rtbeam.audio.odas import odas_sender
 from rtbeam.audio.recorder import recorder
@@ -35,7 +34,7 @@ Sink = Callable[[Audio, Output], None]
 def pipeline_for(source: Source, array: str | Path | MicArray, **options: Any) -> Pipeline:
     """Return a pipeline with `Pipeline`'s options, or say why the source does not fit."""
     _check_source(source)
-    array = load_array(array)
+    array = load(array)
     array.columns(source.channels, source.name)
     try:
         Framing.at(source.rate)
@@ -49,11 +48,6 @@ def pipeline_for(source: Source, array: str | Path | MicArray, **options: Any) -
     if beam and beam.design and beam.design.about.get("status") == "not converged":
         log.warning("%s is from a run that did not converge", beam.design.name)
     return pipeline
-
-
-def load_array(array: str | Path | MicArray) -> MicArray:
-    check_type("array", array, str | Path | MicArray, "a name, a path or a MicArray")
-    return arrays.load(array)
 
 
 def _check_source(source: Source) -> None:

@@ -7,11 +7,12 @@ from typing import TypeAlias
 
 import numpy as np
 
+from rtbeam.arguments import check_type
 from rtbeam.array import MicArray
 from rtbeam.axes import Direction
 from rtbeam.beam.lane import Lane
 from rtbeam.directions import degrees_between, from_angles
-from rtbeam.errors import RtbeamError, check_type
+from rtbeam.errors import RtbeamError
 from rtbeam.locate.attention import Attention
 from rtbeam.locate.tracker import Tracker
 from rtbeam.tracks import Track

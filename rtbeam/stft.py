@@ -8,8 +8,9 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 from scipy import fft
 
+from rtbeam.arguments import check_type
 from rtbeam.axes import Audio, Complex, Real, Spectra
-from rtbeam.errors import RtbeamError, check_type
+from rtbeam.errors import RtbeamError
 
 MIN_RATE, MAX_RATE = 8000, 192000
 HOP_SECONDS, HOPS_PER_FRAME = 0.008, 4

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rtbeam.arguments import as_path, check_flags
 from rtbeam.array import to_json
 from rtbeam.errors import RtbeamError
 from rtbeam.outputs import check_distinct, check_replaceable, write_together
@@ -57,8 +58,9 @@ def save(report: "Report", folder: str | Path, *, replace: bool = False) -> Path
     """Write all forms of a design, and return where. `replace` gives up a user's own files."""
     from rtbeam_designer import export  # the app checks folders without loading ONNX
 
+    check_flags(replace=replace)
     result, design = report.result, report.result.design
-    target = target_of(result, folder)
+    target = target_of(result, as_path(folder))
     check_folder(target, result.problem)
     if not replace:
         check_only_earlier_design(target)

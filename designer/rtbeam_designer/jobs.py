@@ -4,6 +4,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+from rtbeam.arguments import check_type
 from rtbeam.errors import RtbeamError, unknown
 
 NETWORKS = "real", "complex"
@@ -11,11 +12,14 @@ DEFAULT_MINUTES, MAX_MINUTES = 5.0, 600.0  # of training a localiser
 
 
 def check_seed(seed: int) -> None:
+    check_type("seed", seed, int, "a whole number")
     if not 0 <= seed < 2**31:
         raise RtbeamError(f"the seed must be from 0 to {2**31 - 1}, not {seed}")
 
 
 def check_training(network: str, out: Path, rooms: int | None) -> None:
+    check_type("network", network, str, "a name")
+    check_type("rooms", rooms, int | None, "a whole number")
     if network not in NETWORKS:
         raise unknown("network", network, NETWORKS)
     if out.suffix.lower() != ".onnx" or out.is_dir():

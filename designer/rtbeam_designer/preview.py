@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rtbeam import acoustics
+from rtbeam.arguments import check_type
 from rtbeam.axes import Real
 from rtbeam.design import Design
 from rtbeam.directions import from_angles
@@ -97,6 +98,7 @@ def preview(spec: Spec, *, rough_at: float | None = None) -> Preview:
 
     With `rough_at`, only a few bins are solved; the one nearest to that frequency is among them.
     """
+    check_type("spec", spec, Spec, "a Spec")
     problem = _held(spec)
     first, positions = problem.at_first_look(), problem.layout.place(problem.layout.start)
     if rough_at is not None:

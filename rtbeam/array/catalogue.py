@@ -1,8 +1,10 @@
 """Finding the array that a user names."""
 
 from collections.abc import Callable
+from os import PathLike
 from pathlib import Path
 
+from rtbeam.arguments import as_path, check_type
 from rtbeam.array import shapes
 from rtbeam.array.files import of_design, read
 from rtbeam.array.geometry import MicArray
@@ -10,7 +12,7 @@ from rtbeam.array.presets import PRESETS
 from rtbeam.array.units import parse_unit
 from rtbeam.design import find_design, read_design, shipped_designs
 from rtbeam.documents import is_name
-from rtbeam.errors import RtbeamError, check_type, unknown
+from rtbeam.errors import RtbeamError, unknown
 
 
 def _rings(*numbers: float) -> MicArray:
@@ -42,10 +44,10 @@ def load(
     `unit` is that of a geometry file which states none: "m", "cm", "mm" or "in".
     """
     wanted = "a preset's name, a shape, a file or a MicArray(positions)"
-    check_type("an array", name, str | Path | MicArray, wanted)
+    check_type("array", name, str | PathLike | MicArray, wanted)
     check_type("unit", unit, str | None, 'a name such as "mm"')
     unit = None if unit is None else parse_unit(unit)
-    found = _find(name, folder)
+    found = _find(name, as_path(folder))
     if isinstance(found, Path):
         return read(found, unit)
     if unit not in (None, "m"):

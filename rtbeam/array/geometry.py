@@ -62,7 +62,10 @@ class MicArray:
     """The unit normal on the reported side; None if the array sees all round."""
 
     def __post_init__(self) -> None:
-        positions = np.array(self.positions, np.float64)
+        try:
+            positions = np.array(self.positions, np.float64, ndmin=1)
+        except (TypeError, ValueError):
+            raise RtbeamError("positions must be numbers, as (microphone, 3)") from None
         positions.setflags(write=False)
         object.__setattr__(self, "positions", positions)
         self._check_positions()

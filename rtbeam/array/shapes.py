@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from rtbeam.arguments import check_each, check_type
 from rtbeam.array.geometry import MicArray, check_count
 from rtbeam.axes import Real
 from rtbeam.directions import even_sphere, from_angles
+from rtbeam.errors import RtbeamError
 
 
 def linear(count: int, spacing: float) -> MicArray:
@@ -24,6 +26,10 @@ def circular(count: int, radius: float) -> MicArray:
 
 def concentric(*rings: tuple[int, float]) -> MicArray:
     """Return rings given as (count, radius); (1, 0) is a microphone at the centre."""
+    for ring in rings:
+        if np.shape(ring) != (2,):
+            raise RtbeamError(f"a ring is (count, radius), not {ring!r}")
+        _check([ring[0]], ring[1])
     name = "concentric:" + ",".join(f"{count},{radius:g}" for count, radius in rings)
     check_count(sum(abs(count) for count, _ in rings), name)
     return MicArray(np.concatenate([radius * _spokes(count) for count, radius in rings]), name)
@@ -31,17 +37,25 @@ def concentric(*rings: tuple[int, float]) -> MicArray:
 
 def sphere(count: int, radius: float) -> MicArray:
     """Return microphones spread evenly over an open sphere, from the top down."""
+    _check([count], radius)
     check_count(count, "sphere")
     return MicArray(radius * even_sphere(count), f"sphere:{count},{radius:g}")
 
 
 def tetrahedron(radius: float) -> MicArray:
     """Return the corners in ambisonic order: front-left-up, then FRD, BLD and BRU."""
+    _check([], radius)
     corners = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
     return MicArray(radius / np.sqrt(3) * corners, f"tetrahedron:{radius:g}")
 
 
+def _check(counts: list[int], length: float) -> None:
+    check_each("a shape's counts", counts, int, "a whole number")
+    check_type("a shape's size", length, int | float, "a number of metres")
+
+
 def _lattice(columns: int, rows: int, spacing: float) -> Real:
+    _check([columns, rows], spacing)
     check_count(max(columns, 0) * rows, "line" if rows == 1 else "grid")
     points = np.array([[x, y, 0.0] for y in range(rows) for x in range(columns)])
     lattice: Real = spacing * (points - points.mean(axis=0))
@@ -49,6 +63,7 @@ def _lattice(columns: int, rows: int, spacing: float) -> Real:
 
 
 def _ring(count: int, radius: float) -> Real:
+    _check([count], radius)
     check_count(count, "circular")
     return radius * _spokes(count)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import soundfile
 
+from rtbeam.arguments import as_path
 from rtbeam.audio.container import ContainerDecoder
 from rtbeam.audio.pcm import Pcm
 from rtbeam.audio.sndfile import SndfileDecoder
@@ -16,15 +17,6 @@ from rtbeam.audio.uncompressed import PcmDecoder
 from rtbeam.errors import RtbeamError
 
 log = logging.getLogger(__name__)
-
-
-def as_path(path: object) -> Path:
-    """Return a file's name as a path, and refuse anything else."""
-    name = os.fspath(path) if isinstance(path, os.PathLike) else path
-    if not isinstance(name, str) or "\0" in name:
-        shown = repr(name) if isinstance(name, str) else f"a value of type {type(path).__name__}"
-        raise RtbeamError(f"{shown} does not name a file; give a str or a Path")
-    return Path(name)
 
 
 class DecodedSource:

@@ -9,9 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 import soundfile
 
+from rtbeam.arguments import as_path
 from rtbeam.audio import channel_files, container
 from rtbeam.audio.bundle import BundleSource
-from rtbeam.audio.file import FileSource, as_path
+from rtbeam.audio.file import FileSource
 from rtbeam.audio.pcm import Pcm
 from rtbeam.audio.piped import STANDARD_INPUT, PipedSource
 from rtbeam.audio.source import Source

@@ -6,12 +6,13 @@ from typing import TypeAlias
 import numpy as np
 
 from rtbeam import acoustics
+from rtbeam.arguments import check_type
 from rtbeam.array import MicArray
 from rtbeam.axes import Complex, Direction, Mask, Real, Spectra, Spectrum
 from rtbeam.beam.designed import DesignedBank
 from rtbeam.beam.weights import Superdirective, WeightRule, delay_and_sum
 from rtbeam.design import Design, find_design, read_design, shipped_designs
-from rtbeam.errors import RtbeamError, check_type, unknown
+from rtbeam.errors import RtbeamError, unknown
 from rtbeam.jit import kernel
 from rtbeam.stft import Framing
 
@@ -66,7 +67,7 @@ class SteeredBeam:
 
     def switch(self, kind: BeamKind) -> None:
         """Change to another kind of beam, in the same direction if it can point there."""
-        check_type("a beam", kind, BeamKind, 'a name such as "adaptive", or a design')
+        check_type("beam", kind, BeamKind, 'a name such as "adaptive", or a design')
         if kind == DEFAULT_BEAM:
             kind = self._array.design or "adaptive"
         self._rule = rule = self._make_rule(kind)

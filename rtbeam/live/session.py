@@ -6,17 +6,17 @@ from contextlib import ExitStack
 
 import numpy as np
 
+from rtbeam.arguments import check_each, check_type
 from rtbeam.audio.microphone import DeviceSource
 from rtbeam.audio.pace import STEADY
 from rtbeam.audio.speaker import Speaker
 from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError
-from rtbeam.live.argument_types import FILES, RUN, check_types
 from rtbeam.live.playback import TICK_SECONDS, Playback
 from rtbeam.live.setup import Setup
 from rtbeam.live.shedding import Shedder
 from rtbeam.pipeline import Output
-from rtbeam.run import Files, Sink, pipeline_for, run
+from rtbeam.run import Files, Sink, check_seconds, pipeline_for, run
 
 log = logging.getLogger(__name__)
 
@@ -25,10 +25,7 @@ class Session:
     """Checks the setup and warms the pipeline up; the audio begins with `run`."""
 
     def __init__(self, setup: Setup) -> None:
-        if not isinstance(setup, Setup):
-            raise RtbeamError(
-                f'a Session takes a Setup, like Setup("scene", "demo"); got {setup!r}'
-            )
+        check_type("setup", setup, Setup, 'a Setup, like Setup("scene", "demo")')
         self.setup = setup
         self.source, array, speed = setup.open()
         self.playback = self.source if isinstance(self.source, Playback) else None
@@ -88,10 +85,12 @@ class Session:
 
         `listen` names an output device for the beam; "default" is the system's.
         """
-        for sink in sinks:
-            check_types("run", RUN, sink=sink)
-        check_types("run", RUN, files=files, listen=listen, seconds=seconds, stop=stop)
-        check_types("Files", FILES, **vars(files := files or Files()))
+        check_each("the sinks", sinks, Callable, "a function")
+        check_type("files", files, Files | None, 'a Files, like Files(beam="beam.wav")')
+        check_type("listen", listen, str | None, 'the name of an output device, or "default"')
+        check_type("stop", stop, Callable, "a function")
+        check_seconds(seconds)
+        files = files or Files()
         with ExitStack() as stack:
             stack.callback(self.speaker.turn_off)
             if self.playback:

@@ -1,12 +1,13 @@
 """What to play in real time, and how to process it."""
 
 from dataclasses import dataclass
-from os import fspath
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Literal
 
 from rtbeam import array as arrays
-from rtbeam.acoustics import SPEED_OF_SOUND
+from rtbeam.acoustics import SPEED_OF_SOUND, check_speed
+from rtbeam.arguments import check_flags, check_type
 from rtbeam.array import MicArray
 from rtbeam.audio.microphone import DeviceSource
 from rtbeam.audio.pace import QUICK, STEADY
@@ -15,7 +16,6 @@ from rtbeam.audio.source import Source
 from rtbeam.beam.steered import BEAMS, DEFAULT_BEAM, BeamKind, design_named
 from rtbeam.documents import is_name
 from rtbeam.errors import RtbeamError, unknown
-from rtbeam.live.argument_types import SETUP, check_types
 from rtbeam.live.playback import Playback
 from rtbeam.locate.catalogue import DEFAULT_LOCALISER, LocaliserKind, make_localiser
 from rtbeam.locate.sectors import Sectors, as_sectors
@@ -48,11 +48,16 @@ class Setup:
     """Whether to halve the pipeline's delay and, on a device, to shorten its buffers."""
 
     def __post_init__(self) -> None:
-        check_types("Setup", SETUP, **vars(self))
+        """Its array and the pipeline's options are checked when a `Session` opens it."""
+        check_flags(loop=self.loop, separate=self.separate, low_latency=self.low_latency)
+        check_type("kind", self.kind, str, "a word")
+        check_type("name", self.name, str | PathLike, "a name or a path")
+        check_type("scene", self.scene, Scene | None, "a Scene")
+        check_speed(self.speed)
         if self.kind not in KINDS:
             raise unknown("kind of source", self.kind, KINDS)
         if self.rate is not None:
-            Framing.at(self.rate)
+            object.__setattr__(self, "rate", Framing.at(self.rate).rate)
         object.__setattr__(self, "name", fspath(self.name))
 
     @classmethod
@@ -75,8 +80,7 @@ class Setup:
     def load_scene(self) -> Scene | None:
         if self.kind != "scene":
             return None
-        array = None if self.array is None else arrays.load(self.array)
-        return load_scene(self.scene or self.name, array)
+        return load_scene(self.scene or self.name, self.array)
 
     def open(self) -> tuple[Source, MicArray, float]:
         """Return the source, not yet started, with its array and the speed of sound."""

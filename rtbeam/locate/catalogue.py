@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from functools import cache
+from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 
+from rtbeam.arguments import check_type
 from rtbeam.array import MicArray
 from rtbeam.axes import Mask, Spectra
 from rtbeam.documents import is_name
-from rtbeam.errors import check_type, unknown
+from rtbeam.errors import unknown
 from rtbeam.locate import model
 from rtbeam.locate.grid import Grid
 from rtbeam.locate.learned import LearnedLocaliser
@@ -39,7 +41,7 @@ def make_localiser(
     kind: LocaliserKind, array: MicArray, framing: Framing, speed: float, *, maps: bool = True
 ) -> Localiser:
     """Without `maps`, one that finds its peaks some other way leaves its spectra empty."""
-    check_type("localiser", kind, str | Path, "a name or a file")
+    check_type("localiser", kind, str | PathLike, "a name or a file")
     if kind in CLASSICAL:
         return CLASSICAL[str(kind)](array, framing, speed)
     if kind == DEFAULT_LOCALISER:

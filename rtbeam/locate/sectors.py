@@ -8,7 +8,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from rtbeam.errors import RtbeamError, check_type
+from rtbeam.arguments import check_type
+from rtbeam.errors import RtbeamError
 
 _RANGE = r"\s*(-?\d+(?:\.\d+)?)\s*(?:-|\u2013|:|\.\.)\s*(-?\d+(?:\.\d+)?)\s*"
 

@@ -120,8 +120,9 @@ def shipped_scenes() -> dict[str, Path]:
     return {path.stem: path for path in sorted(SCENES.glob("*.toml"))}
 
 
-def load_scene(name: str | Path | Scene, array: MicArray | None = None) -> Scene:
+def load_scene(name: str | Path | Scene, array: str | Path | MicArray | None = None) -> Scene:
     """Return a shipped scene or a TOML file, with its own array or another."""
+    array = None if array is None else arrays.load(array)
     if isinstance(name, Scene):
         return name if array is None else Scene(name.spec, name.path, array)
     path = find("scene", name, shipped_scenes())

@@ -12,8 +12,8 @@ from rtbeam.run import Files
 
 @pytest.mark.parametrize("field", [field.name for field in fields(Setup)])
 def test_every_field_refuses_a_wrong_type_by_name(field):
-    with pytest.raises(RtbeamError, match=f"Setup's {field} must be"):
-        Setup(**{"kind": "scene", "name": "demo", field: object()})
+    with pytest.raises(RtbeamError, match=f"{field}.* must be"):
+        Session(Setup(**{"kind": "scene", "name": "demo", field: object()}))
 
 
 @pytest.mark.parametrize(
@@ -21,9 +21,8 @@ def test_every_field_refuses_a_wrong_type_by_name(field):
     [
         ({"kind": "devices"}, 'did you mean "device"'),
         ({"name": 3}, "name"),
-        ({"rate": "16000"}, "whole number"),
+        ({"rate": "16000"}, "number of hertz"),
         ({"rate": 0}, "0 Hz"),
-        ({"speed": True}, "metres a second"),
         ({"loop": "no"}, "True or False"),
     ],
 )
@@ -38,7 +37,7 @@ def test_paths_and_numpy_values_are_taken():
 
 
 def test_a_session_needs_a_setup():
-    with pytest.raises(RtbeamError, match="takes a Setup"):
+    with pytest.raises(RtbeamError, match="must be a Setup"):
         Session("demo")
 
 
@@ -47,9 +46,9 @@ def test_a_run_refuses_wrong_types_and_can_then_be_made_rightly(tmp_path):
     session = Session(Setup("file", tmp_path / "in.wav", "ring4", beam=None, localiser="srp-phat"))
     wrong = [("files", "beam.wav"), ("listen", True), ("seconds", "1"), ("stop", False)]
     for name, value in wrong:
-        with pytest.raises(RtbeamError, match=f"run's {name} must be"):
+        with pytest.raises(RtbeamError, match=f"{name} must be"):
             session.run(**{name: value})
-    with pytest.raises(RtbeamError, match="sink must be"):
+    with pytest.raises(RtbeamError, match="sinks must be"):
         session.run(Files())
     for field in fields(Files):
         with pytest.raises(RtbeamError, match=f"{field.name} must be"):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rtbeam.arguments import check_functions, check_type
 from rtbeam.array import MicArray
 from rtbeam.array.files import describe, of_design
 from rtbeam.axes import Complex, Real
@@ -99,6 +100,9 @@ def design(
     watch: Watch | None = None,
 ) -> Result:
     """Design a geometry and its filters. Look at the result's `status` before using it."""
+    check_type("method", method, str, "a name")
+    check_type("training", training, Training | None, "a Training")
+    check_functions(progress=progress, watch=watch)
     if method not in METHODS:
         raise unknown("method", method, METHODS)
     check_seed(seed)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rtbeam import array as arrays
 from rtbeam.acoustics import SPEED_OF_SOUND, check_speed
+from rtbeam.arguments import as_path, check_functions, check_paths, check_type
 from rtbeam.array import MicArray
 from rtbeam.errors import RtbeamError
 from rtbeam.locate.catalogue import DEFAULT_LOCALISER
@@ -62,8 +63,12 @@ def train(
     the result depends on the seed alone. `watch` is told the loss after each round of fitting.
     """
     began, advance = time.monotonic(), progress or no_progress
-    mics, path = arrays.load(array), Path(out)
+    mics, path = arrays.load(array), as_path(out)
     check_training(network, path, rooms)
+    check_paths(speech=speech, noise=noise)
+    check_functions(progress=progress, watch=watch)
+    check_type("device", device, str, 'a name such as "cpu"')
+    check_type("minutes", minutes, int | float, "a number")
     if not 0 < minutes <= MAX_MINUTES:
         raise RtbeamError(
             f"the minutes must be over 0 and at most {MAX_MINUTES:g}, not {minutes:g}"
