@@ -93,9 +93,12 @@ class Pipeline:
         self.step_seconds = self._step_samples / rate
         self._tracker = Tracker(array, self.step_seconds)
         self.ignore(ignore)
-        self._analysis = Analysis(framing, len(array))
         heard = framing.halved() if low_latency else framing
-        self._beam_analysis = Analysis(heard, len(array)) if low_latency else None
+        # The localiser's STFT, and then the beams' if that is another.
+        self._analyses = [
+            (DcBlocker(each, len(array)), Analysis(each, len(array)))
+            for each in dict.fromkeys([framing, heard])
+        ]
         self._beams = Beams(beam, separate, array, self._tracker, heard, speed)
         self.beam, self._steering = self._beams.main, self._beams.steering
         self.steer(steer)
@@ -112,7 +115,7 @@ class Pipeline:
         if localiser != DEFAULT_LOCALISER:
             self._stand_in(self.localiser)  # compiles now, and not once a microphone fails
         self._channels: Channels | None = None
-        self._dc, self._cuts = DcBlocker(rate, len(array)), Cuts(framing, len(array))
+        self._cuts = Cuts(framing, len(array))
         self._electrical = ElectricalNoise(array, framing, speed)
         self._frames_done = self._samples_in = self._samples_out = 0
         self._flushed = False
@@ -233,7 +236,8 @@ class Pipeline:
                 self._cuts.add(end - self._step_samples, end - 1)
             yield from self._check(mics)
             if is_reordered:
-                self._dc = DcBlocker(self.framing.rate, len(self.array))
+                for blocker, _ in self._analyses:
+                    blocker.restart()
 
     def _check(self, mics: Audio) -> Iterator[Output]:
         """Process the audio, in parts between the checks that change the microphones in use."""
@@ -259,9 +263,9 @@ class Pipeline:
 
     def _analyse(self, mics: Audio) -> Spectra:
         """Give the beams their frames, and return the localiser's."""
-        spectra, own = self._correct(self._analysis.push(mics)), self._beam_analysis
-        self._beams.add(self._correct(own.push(mics)) if own else spectra)
-        return spectra
+        spectra = [self._correct(stft.push(block_dc(mics))) for block_dc, stft in self._analyses]
+        self._beams.add(spectra[-1])
+        return spectra[0]
 
     def _correct(self, spectra: Spectra) -> Spectra:
         if self._calibration is not None:
@@ -272,7 +276,7 @@ class Pipeline:
 
     def _process(self, mics: Audio) -> Output:
         self._cuts.find(mics)
-        spectra = self._analyse(self._dc(mics))
+        spectra = self._analyse(mics)
         self._samples_in += len(mics)
         frames = self._frames.push(spectra)
         samples = self._samples.push(mics) if self._is_detailed else None

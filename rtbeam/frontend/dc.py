@@ -1,8 +1,8 @@
 """A DC blocker. An offset would leak from the STFT's first bins as a buzz at the frame rate.
 
 It subtracts a running mean, m[n] = m[n-1] + g (x[n] - m[n-1]), which is the first-order DC blocker
-of J. O. Smith, "Introduction to Digital Filters", appendix B. The gain g starts as 1 / n, so that
-an offset is gone from the first sample on.
+of J. O. Smith, "Introduction to Digital Filters". The gain g starts as 1 / n, so that an offset is
+gone from the first sample on. Until some channel shows an offset, the audio passes unchanged.
 """
 
 import math
@@ -10,42 +10,78 @@ import math
 import numpy as np
 
 from rtbeam.axes import Audio, Real
-from rtbeam.jit import kernel
+from rtbeam.jit import inlined, kernel
+from rtbeam.regrouping import Regrouper
+from rtbeam.stft import Framing
 
 CUTOFF_HZ = 1.0  # it turns the phase at 100 Hz by 0.6 degrees
+# A mean is an offset if no sound above this frequency has it, and it is this share of the RMS.
+LOWEST_HZ, LEAST_OFFSET, LEAST_SAMPLES = 20.0, 0.1, 16
 LEAST_MEAN = 1e-15  # what decays further becomes a subnormal number, which is slow
 
 
 class DcBlocker:
-    def __init__(self, rate: int, channels: int) -> None:
-        self._least_gain = 2 * math.pi * CUTOFF_HZ / rate
-        self._means, self._count = np.zeros(channels), 0
-        self(np.zeros((0, channels), np.float32))  # compiles now, before any audio waits
+    """Gives out whole hops. That adds no delay before an STFT, and lets it look a hop ahead."""
+
+    def __init__(self, framing: Framing, channels: int) -> None:
+        self._rate, self._hops = framing.rate, Regrouper(framing.hop)
+        self._moments = np.zeros((2, channels))  # the running mean and variance
+        self.restart()
+        self(np.zeros((framing.hop, channels), np.float32))  # compiles now, before any audio waits
+
+    def restart(self) -> None:
+        self._count, self._is_on = 0, False
 
     def __call__(self, audio: Audio) -> Audio:
-        """Take C-contiguous (sample, channel). Digital silence has no offset, and stays silent."""
-        centred = np.empty_like(audio)
-        self._count = _subtract_means(audio, self._means, self._count, self._least_gain, centred)
-        return centred
+        """Take (sample, channel). Digital silence has no offset, and stays silent."""
+        if (hops := self._hops.push(audio)) is None:
+            return audio[:0]
+        out = np.empty(hops.shape, np.float32)
+        self._count, self._is_on = _block(
+            np.ascontiguousarray(hops), self._rate, self._moments, self._count, self._is_on, out
+        )
+        return out.reshape(-1, audio.shape[1])
 
 
 @kernel
-def _subtract_means(audio: Audio, means: Real, count: int, least_gain: float, out: Audio) -> int:
-    gain = max(1 / max(count, 1), least_gain)
-    for n in range(len(audio)):
-        channel = 0
-        while channel < len(means) and audio[n, channel] == 0:
-            channel += 1
-        if channel == len(means):
-            out[n] = 0
-            continue
-        count += 1
-        if count == 1 or gain > least_gain:
-            gain = max(1 / count, least_gain)
-        for channel in range(len(means)):
-            means[channel] += gain * (audio[n, channel] - means[channel])
-            out[n, channel] = audio[n, channel] - means[channel]
-        if count % 4096 == 0:
+def _block(
+    hops: Audio, rate: int, moments: Real, count: int, is_on: bool, out: Audio
+) -> tuple[int, bool]:
+    """Fill `out` (hop, sample, channel). `count` is of the samples that were not silent."""
+    means, variances, least_gain = moments[0], moments[1], 2 * math.pi * CUTOFF_HZ / rate
+    for hop in range(len(hops)):
+        audio, centred, is_abrupt = hops[hop], out[hop], is_on or count < LEAST_SAMPLES
+        for n in range(len(audio)):
+            if _is_silent(audio[n]):
+                centred[n] = 0
+                continue
+            count += 1
+            gain = 1 / count if count * least_gain < 1 else least_gain
             for channel in range(len(means)):
-                means[channel] *= abs(means[channel]) > LEAST_MEAN
-    return count
+                means[channel] += gain * (audio[n, channel] - means[channel])
+                centred[n, channel] = rest = audio[n, channel] - means[channel]
+                variances[channel] += gain * (rest * rest - variances[channel])
+        # Over t seconds, a tone's mean is at most its amplitude over pi f t.
+        least = max(2 / (math.pi * LOWEST_HZ * max(count, 1) / rate) ** 2, LEAST_OFFSET**2)
+        for channel in range(len(means)):
+            is_on |= count >= LEAST_SAMPLES and means[channel] ** 2 > least * variances[channel]
+            means[channel] *= abs(means[channel]) > LEAST_MEAN
+            variances[channel] *= variances[channel] > LEAST_MEAN**2
+        if not is_on:
+            given, kept = audio.ravel(), centred.ravel()
+            for n in range(len(given)):
+                kept[n] = given[n]
+        elif not is_abrupt:  # a step in the middle of a sound would click
+            for n in range(len(audio)):
+                left = math.cos(math.pi / 2 * n / len(audio)) ** 2
+                for channel in range(len(means)):
+                    centred[n, channel] += left * (audio[n, channel] - centred[n, channel])
+    return count, is_on
+
+
+@inlined
+def _is_silent(samples: Audio) -> bool:
+    channel = 0
+    while channel < len(samples) and samples[channel] == 0:
+        channel += 1
+    return channel == len(samples)

@@ -25,7 +25,7 @@ def folder(tmp_path, monkeypatch):
     mics = plane_wave(array.load("respeaker-usb"), WAVE, 22050, 120, 30)
     soundfile.write("talk.wav", np.pad(mics, ((0, 0), (1, 1))), 22050, "PCM_24")
     soundfile.write("four.flac", mics, 22050)
-    soundfile.write("fast.wav", mics, 192000)
+    soundfile.write("fast.wav", mics, 384000)
     soundfile.write("empty.wav", mics[:0], 16000)
     whole = (tmp_path / "four.flac").read_bytes()
     (tmp_path / "broken.flac").write_bytes(whole[:60000] + bytes(9000) + whole[69000:])
@@ -121,7 +121,7 @@ def test_arrays_lists_the_presets_and_prints_files(rtbeam):
         ("enhance four.flac talk.wav --array ring4 --out earlier.wav", "name a folder"),
         ("enhance four.flac talk.wav --array ring4 --out .", "would overwrite the input"),
         ("locate empty.wav --array ring4", "holds no samples"),
-        ("locate fast.wav --array ring4", "fast.wav: a sample rate of 192000"),
+        ("locate fast.wav --array ring4", "fast.wav: a sample rate of 384000"),
         ("locate broken.flac --array ring4 --out earlier.jsonl", "broken.flac cannot be read"),
         ("locate talk.wav --array ring4", 'talk.wav has 6 channels but "ring4" has 4'),
         ("locate talk.wav --array rong4", 'no array "rong4"'),

@@ -88,7 +88,9 @@ def test_a_batch_names_the_file_of_each_warning_and_its_progress_adds_up(caplog)
         )
 
     for name, level in ("quiet.wav", 0.1), ("loud.wav", 2.0):
-        soundfile.write(name, np.full((8000, 4), level), 16000, "FLOAT")
+        soundfile.write(
+            name, level * plane_wave(RING, np.sin(np.arange(8000)), 16000, 0), 16000, "FLOAT"
+        )
     inputs, shares = recordings(["quiet.wav", "loud.wav"]), []
     outs = [Path("1.flac"), Path("2.flac")]
     assert not any(o.error for o in batch.run(job, inputs, outs, jobs=1, progress=shares.append))

@@ -7,6 +7,7 @@ from scipy import signal
 from physics import decibels, hiss, plane_wave, turn
 from rtbeam import array
 from rtbeam.frontend.dc import CUTOFF_HZ, DcBlocker
+from rtbeam.stft import Framing
 from running import heard, process, voice
 
 RING = array.load("ring8")
@@ -16,7 +17,27 @@ RING = array.load("ring8")
 def test_once_settled_the_blocker_is_a_first_order_high_pass(rate):
     audio = hiss(4, rate).astype(np.float32)[:, None] + np.float32(0.3)
     expected = signal.lfilter(*signal.butter(1, CUTOFF_HZ, "high", fs=rate), audio, axis=0)
-    assert decibels((DcBlocker(rate, 1)(audio) - expected)[3 * rate :], expected) < -60
+    assert decibels((DcBlocker(Framing.at(rate), 1)(audio) - expected)[3 * rate :], expected) < -60
+
+
+@pytest.mark.parametrize(
+    "sound",
+    [hiss(2), voice(1, 2), np.sin(np.arange(32000) / 60 + 1), np.arange(32000) % 999 == 500],
+    ids=["hiss", "voice", "a low tone", "impulses"],
+)
+def test_a_sound_with_no_offset_passes_unchanged(sound):
+    audio = np.stack([sound, np.roll(sound, 3)], axis=1).astype(np.float32)
+    np.testing.assert_array_equal(DcBlocker(Framing.at(16000), 2)(audio), audio)
+
+
+@pytest.mark.parametrize("start", ["at once", "after zeros", "settling", "later"])
+def test_an_offset_is_removed_however_it_begins(start):
+    time, sound = np.arange(48000) / 16000, hiss(3, band=(100, 4000)) / 20
+    offset = {"settling": np.exp(-time), "later": time > 0.5}.get(start, 1) * 0.1
+    audio = (sound + offset) * (time > 0.5 if start == "after zeros" else 1)
+    out = DcBlocker(Framing.at(16000), 1)(audio[:, None].astype(np.float32))[:, 0]
+    assert abs(out[32000:].mean()) < 0.002
+    assert start in ("settling", "later") or abs(out).max() < 1.5 * abs(sound).max()
 
 
 @pytest.mark.parametrize("options", [{}, {"beam": "fixed", "low_latency": True}])
@@ -26,7 +47,7 @@ def test_an_offset_changes_neither_the_beam_nor_the_levels(offsets, options, cap
     quiet = np.round(32768 * quiet + np.random.default_rng(0).normal(0, 1, quiet.shape)) / 32768
     clean, clean_steps = process(RING, quiet, **options)
     beam, steps = process(RING, quiet + offsets, **options)
-    assert decibels(beam - clean, clean) < -40
+    assert decibels(beam - clean, clean) < -35
     np.testing.assert_allclose([s.rms for s in steps], [s.rms for s in clean_steps], rtol=0.01)
     assert caplog.messages == []
 

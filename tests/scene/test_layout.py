@@ -27,7 +27,7 @@ def test_files_are_found_beside_the_scene_however_it_was_saved(tmp_path):
         ("rate = 16000", "seconds is missing"),
         ("seconds = 1e9", "seconds"),
         ("seconds = nan", "seconds"),
-        ("seconds = 1\nrate = 192000", "rate"),
+        ("seconds = 1\nrate = 384000", "rate"),
         ("seconds = 1\nformat_version = 9", "upgrade"),
         ("seconds = 1\n[room]\nsize = [4, 4, 3]\nrt_60 = 1", 'room: .*did you mean "rt60"'),
         ("seconds = 1\n[room]\nsize = [4, 4, 3]\n[array]\nposition = [0, 0, 0]", "array reaches"),
