@@ -21,7 +21,8 @@ def check_type(name: str, value: Any, kinds: Any, wanted: str) -> None:
 
 def check_flags(**flags: object) -> None:
     for name, flag in flags.items():
-        check_type(name, flag, bool, "True or False")
+        is_bit = isinstance(flag, int) and flag in (0, 1)
+        check_type(name, is_bit or flag, bool, "True or False")
 
 
 def check_each(name: str, values: object, kinds: Any, wanted: str) -> list[Any]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rtbeam.acoustics import SPEED_OF_SOUND, check_speed
-from rtbeam.arguments import check_flags
+from rtbeam.arguments import check_flags, check_type
 from rtbeam.array import MicArray, load
 from rtbeam.axes import Audio, Complex, Direction, Mask, Real, Spectra
 from rtbeam.beam.steered import DEFAULT_BEAM, BeamKind
@@ -84,6 +84,7 @@ class Pipeline:
     ) -> None:
         check_speed(speed)
         check_flags(low_latency=low_latency, detailed=detailed)
+        check_type("separate", separate, BeamKind | None, 'a kind of beam, such as "adaptive"')
         self.array = array = load(array)
         self.framing = framing = Framing.at(rate)
         self.speed, rate = speed, framing.rate

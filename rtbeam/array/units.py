@@ -27,9 +27,10 @@ _STATEMENT = re.compile(rf"(?:(?:{_PLAIN_WORDS}) )*({_NAMES})")
 # A unit other than metres. After a number it belongs to that number, as in "42 mm apart".
 _MENTION = re.compile(
     r"(?<![a-z\d\xe0-\xff])"
-    r"(?<!\d[ -])(?:[cdmu\u00b5\u03bc]m|(?:[cz][e\u00e9]nti|milli?|deci)[ -]?\w?m\wt\w*"
-    r"|inch(?:es)?|zoll|feet|ft|mils?)(?![a-z\d\xe0-\xff])|[(\[]in[)\]]"
-    r"|^\W*units?\W*[:=].*",
+    r"(?<!\d[ -])(?:[cdm\u00b5\u03bc]ms?|(?:[cz][e\u00e9]nt|mill?|dec)[i\u00ed][ -]?\w?m\wt\w*"
+    r"|inch(?:es)?|zoll|pouces?|pulgadas?|pollici|feet|ft|mils?)(?![a-z\d\xe0-\xff])|[(\[]in[)\]]"
+    r"|(?<!\d )\b[\u0441\u043c]\u043c\b|[\u5398\u6beb]\u7c73"  # cm and mm in Russian and Chinese
+    r"|^\W*units?\W*[:=](?!\W*(?:m|met(?:er|re)s?|SI)\b).*",
     re.IGNORECASE,
 )
 

@@ -29,7 +29,9 @@ def check_given(paths: Sequence[Path]) -> None:
     """Catch what a pattern like take/*.wav does to a list that is taken as it is."""
     if _differ_by_a_number(paths):
         return
-    if results := [path for path in paths if path not in without_results(paths)]:
+    others, names = without_results(paths), [str(path).casefold() for path in paths]
+    results = [path for path in paths if path not in others]
+    if results and (names == sorted(names) or _differ_by_a_number(others)):
         raise RtbeamError(
             f"by its name, {results[0]} is a result or a mix, and no microphone; "
             "leave it out, or rename it"
@@ -51,13 +53,12 @@ def in_named_order(paths: Sequence[Path], name: str) -> list[Path]:
 def microphones(files: Sequence[Path], folder: str) -> list[Path]:
     """Return a folder's one numbered series in its order, and name the files that are left out."""
     chosen = without_results(files)
-    if not _are_numbered_labels(chosen):
-        series: dict[tuple[str, ...], list[Path]] = {}
-        for path in chosen:
-            series.setdefault(tuple(_parts(path)[::2]), []).append(path)
-        longest, *others = sorted(series.values(), key=len, reverse=True)
-        if len(others) < len(longest) and all(len(other) == 1 for other in others):
-            chosen = longest
+    series: dict[tuple[str, ...], list[Path]] = {}
+    for path in chosen:
+        series.setdefault(tuple(_parts(path)[::2]), []).append(path)
+    longest, *others = sorted(series.values(), key=len, reverse=True)
+    if len(others) < len(longest) and all(len(other) == 1 for other in others):
+        chosen = longest
     chosen = in_named_order(chosen, folder)
     if strays := [path for path in files if path not in chosen]:
         log.warning(
@@ -68,8 +69,9 @@ def microphones(files: Sequence[Path], folder: str) -> list[Path]:
 
 
 def without_results(paths: Sequence[Path]) -> list[Path]:
-    """Leave out beams, separated sources and mixes, unless all are named so."""
-    return [path for path in paths if not _RESULT.search(path.stem.casefold())] or list(paths)
+    """Leave out beams, separated sources and mixes, unless that leaves no array."""
+    others = [path for path in paths if not _RESULT.search(path.stem.casefold())]
+    return others if others[1:] else list(paths)
 
 
 def _parts(path: Path) -> list[str]:
@@ -87,13 +89,18 @@ def _differ_by_a_number(paths: Sequence[Path]) -> bool:
 
 
 def _are_numbered_labels(paths: Sequence[Path]) -> bool:
-    """Tell names like 1-front, 2-left and 3-back: they count up, and no other number differs."""
-    names = [_parts(path) for path in paths]
-    differing = (at for at, parts in enumerate(zip(*names, strict=False)) if len(set(parts)) > 1)
-    if (at := next(differing, 0)) % 2 == 0 or len({tuple(n[at + 2 :: 2]) for n in names}) > 1:
+    """Tell names like 1-front and 2-left: they count up, and no later number counts otherwise."""
+    names = [_parts(path) for path in sorted(paths, key=natural_key)]
+    columns = list(zip(*names, strict=False))
+    at = next((at for at, parts in enumerate(columns) if len(set(parts)) > 1), 0)
+    if at % 2 == 0:
         return False
-    numbers = sorted(int(name[at]) for name in names)
-    return numbers == list(range(numbers[0], numbers[0] + len(names)))
+    first, *later = ([int(number) for number in column] for column in columns[at::2])
+    return _counts(first) and all(_counts(n) or not _counts(sorted(n)) for n in later)
+
+
+def _counts(numbers: list[int]) -> bool:
+    return numbers == list(range(numbers[0], numbers[0] + len(numbers)))
 
 
 def _listed(paths: Sequence[Path], most: int = 16) -> str:

@@ -79,6 +79,10 @@ class FileSource(DecodedSource):
 def _compressed(path: Path, any_order: bool) -> Decoder:
     with suppress(soundfile.LibsndfileError):
         decoder = SndfileDecoder(path, any_order=any_order)
+        if decoder.stops_early:
+            whole = ContainerDecoder(path, any_order=any_order)
+            whole.samples = None
+            return whole
         if not decoder.ignores_layout:
             return decoder
     return ContainerDecoder(path, any_order=any_order)

@@ -1,8 +1,9 @@
 """Reading a compressed file with libsndfile: FLAC, Ogg, MP3 and others."""
 
+import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,8 @@ SF_COUNT_MAX = (1 << 63) - 1  # from sndfile.h: the length of a file that does n
 # libsndfile tells these only in its log.
 _WRONG_SIZE = re.compile(r"(?:data|SSND|Data Size|riff) *: (\d+) \(should be (\d+)\)")
 _OPEN_OGG = "Last page lacks an end-of-stream bit"
+MAX_TAG_BYTES, MAX_PAGE_BYTES = 1 << 12, 1 << 16
+_OGG_SERIAL = re.compile(rb"OggS\0.{9}(.{4})", re.DOTALL)  # RFC 3533, section 6
 _VENDOR = re.compile(r"Vendor: (.*)")
 
 
@@ -31,6 +34,8 @@ class SndfileDecoder:
             is_ogg, report = file.format == "OGG", file.extra_info
             # libsndfile neither writes ALAC's channel layout nor heeds it.
             self.ignores_layout: bool = file.subtype.startswith("ALAC") and "\nchan :" in report
+            self.stops_early: bool = _is_chained(path) if is_ogg else _leaves_bytes(file, path)
+            """Whether a stale length, or a chain of Ogg streams, hides audio from libsndfile."""
         self._columns: list[int] | None = None
         self.warning: str | None = None
         if is_ogg and self.channels in surround.VORBIS_ORDER and not any_order:
@@ -84,6 +89,24 @@ def _reaches(file: soundfile.SoundFile, sample: int) -> bool:
     except soundfile.LibsndfileError:
         return False
     return True
+
+
+def _is_chained(path: Path) -> bool:
+    """Tell whether an Ogg file's first page and its last are of different streams."""
+    with path.open("rb") as file:
+        first = file.read(MAX_TAG_BYTES)
+        file.seek(max(0, path.stat().st_size - MAX_PAGE_BYTES))
+        serials = _OGG_SERIAL.findall(first)[:1] + _OGG_SERIAL.findall(file.read())[-1:]
+    return len(set(serials)) > 1
+
+
+def _leaves_bytes(file: soundfile.SoundFile, path: Path) -> bool:
+    has_length = file.format in ("AU", "FLAC") and 0 < file.frames < SF_COUNT_MAX
+    if not (has_length and _reaches(file, file.frames - 1)):
+        return False
+    with suppress(soundfile.LibsndfileError):
+        file.read(1)
+    return path.stat().st_size - os.lseek(file.name, 0, os.SEEK_CUR) > MAX_TAG_BYTES
 
 
 def _was_shortened(report: str) -> bool:

@@ -13,6 +13,8 @@ from rtbeam.stft import HOPS_PER_FRAME, Framing
 SILENT_SECONDS = 0.0005  # in which no channel changes
 LOUDEST_SILENCE = 0.1  # an offset may be this large; a flat stretch above it is clipping
 LEAST_JUMP = 1e-5  # a third of the last bit of 16
+# Silence may have been dithered since. That counts only after a clear jump, as no room falls quiet.
+DITHER, CLEAR_JUMP = 1e-4, 1e-3
 
 
 class Cuts:
@@ -51,25 +53,27 @@ class Cuts:
 def _edges(audio: Audio, last: Audio, state: Indices, least_run: int) -> Indices:
     """Return for each cut a sample in the silence beside it, the earliest at which it is known.
 
-    `state` holds how long nothing has changed, and whether most channels jumped before that. A
-    real sound that starts or ends in silence does so at another sample in each channel.
+    `state` holds how long nothing has changed, and whether most channels jumped before that: 1 for
+    any jump, and 2 for a clear one. A real sound starts or ends at another sample in each channel.
     """
     edges, count = np.empty(2 * (len(audio) // least_run + 1), np.int64), 0
     run, jumped, first = state[0], state[1], audio[:, 0]
     for n in range(len(audio)):
-        if 0 < n < len(audio) - 1 and not run and first[n - 1] != first[n] != first[n + 1]:
+        is_inside = 0 < n < len(audio) - 1 and not run
+        if is_inside and min(abs(first[n] - first[n - 1]), abs(first[n + 1] - first[n])) > DITHER:
             continue  # the usual case: no silence on either side
-        before, jumps, is_silent = audio[n - 1] if n else last, 0, True
+        before, jumps, clear, is_silent = audio[n - 1] if n else last, 0, 0, True
         for channel in range(len(last)):
-            value = audio[n, channel]
-            jumps += abs(value - before[channel]) > LEAST_JUMP
-            is_silent &= value == before[channel] and abs(value) < LOUDEST_SILENCE
+            change = abs(audio[n, channel] - before[channel])
+            jumps, clear = jumps + (change > LEAST_JUMP), clear + (change > CLEAR_JUMP)
+            is_silent &= change <= DITHER * (jumped == 2)
+            is_silent &= abs(audio[n, channel]) < LOUDEST_SILENCE
         if is_silent:
             run += 1
             if run == least_run and jumped:
                 edges[count], count = n, count + 1
         else:
-            jumped = 2 * jumps > len(last)
+            jumped = int(2 * jumps > len(last)) + int(2 * clear > len(last))
             if run >= least_run and jumped:
                 edges[count], count = n - 1, count + 1
             run = 0

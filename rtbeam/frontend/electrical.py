@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 FINDING = "all channels carry the same electrical noise"
 MOST_MICS = 8  # that are measured
 CERTAIN_STEPS = 25
-MASKED = 5.0  # times the noise's mean power, which it exceeds in under 1% of its bins
+MASKED, GROUP_BINS = 2.0, 4  # so many times the noise's mean power, in so many bins together
 LOUDEST_AHEAD = 1e-3  # -30 dB of full scale
 _PHASES = np.exp(2j * np.pi * np.random.default_rng(0).random(4093)).astype(np.complex64)
 
@@ -83,13 +83,21 @@ class ElectricalNoise:
 
 @kernel
 def _decorrelate(frames: Spectra, mics: Indices, noise: Real, phases: Complex, first: int) -> None:
-    """Turn a share, min(1, MASKED noise / |c|^2), of the channels' mean c by a phase for each."""
+    """Turn a share, min(1, MASKED noise / |c|^2), of the channels' mean c by a phase for each.
+
+    To subtract it would leave the opposite of a source on the axis, which looks like another one.
+    """
+    common = np.empty(GROUP_BINS, np.complex64)
     for frame in range(len(frames)):
-        for b in range(len(noise)):
-            values, common = frames[frame, :, FIRST_BIN + b], np.complex64(0)
-            for mic in mics:
-                common += values[mic] / len(mics)
-            share = min(1.0, MASKED * noise[b] / (common.real**2 + common.imag**2 + TINY))
-            at = ((first + frame) * len(noise) + b) * len(values)
-            for mic in mics:
-                values[mic] += share * common * (phases[(at + mic) % len(phases)] - 1)
+        for start in range(0, len(noise), GROUP_BINS):
+            values, power = frames[frame, :, FIRST_BIN + start :], TINY
+            for b in range(GROUP_BINS):
+                common[b] = 0
+                for mic in mics:
+                    common[b] += values[mic, b] / len(mics)
+                power += (common[b].real ** 2 + common[b].imag ** 2) / GROUP_BINS
+            for b in range(GROUP_BINS):
+                masked = min(1.0, MASKED * noise[start + b] / power) * common[b]
+                at = ((first + frame) * len(noise) + start + b) * len(values)
+                for mic in mics:
+                    values[mic, b] += masked * (phases[(at + mic) % len(phases)] - 1)

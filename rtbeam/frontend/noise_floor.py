@@ -28,8 +28,8 @@ STEADY_STEPS = 10
 LEAST_SHARE = 0.4  # of c, in each channel: one that is noisy by itself has an excess too
 ROUNDING = float32(1e-10)
 # The least excess in a band that counts, and in the highest band of all. The default localiser
-# begins to report a source on the axis at about 3. The reverberation of a real room can reach 3.5.
-BAND_EXCESS, LEAST_EXCESS, CERTAIN_EXCESS = 1.5, 2.5, 6.0
+# begins to report a source on the axis at about 2. The reverberation of a real room can reach 3.5.
+BAND_EXCESS, LEAST_EXCESS, CERTAIN_EXCESS = 1.3, 2.0, 6.0
 # The magnitude-squared coherences above which it is sound. For noise in the wiring they stay under
 # 0.1 and 0.013, and a fan in a room has 0.04 or more of the second.
 MOST_DIRECT, MOST_REFLECTED = 0.15, 0.02

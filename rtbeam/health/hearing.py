@@ -27,7 +27,7 @@ FARTHER = 1.5  # than the usual one's, a microphone's nearest neighbour is too f
 DOUBT, HEARING, DEAF, DEAF_WINDOWS = 0.6, 0.3, 0.15, 2
 # One that is 6 dB quieter than the rest may be shadowed, and hear only the louder sounds.
 SHADOWED, SHADOWED_DEAF, SHADOWED_WINDOWS, SHADOW_KEPT = 0.25, 0.05, 4, 0.98
-SWING_WINDOWS, STEADY_SWING, WIDE_SWING = 8, 2.0, 30.0  # of the power: 3 dB and 15 dB
+SWING_WINDOWS, STEADY_DB, WIDE_DB = 8, 3.0, 15.0  # the range of a level
 GAIN_KEPT = 0.8
 UNKNOWN = -1.0
 
@@ -66,13 +66,13 @@ class Hearing:
 
     def add(self, window: Audio, sound: Mask) -> None:
         """Take (mic, sample), and which are `sound`: free of other faults."""
-        power, witnesses = self.powers[-1], sound & ~self.deaf
-        if not witnesses.any():
+        power, (flat, steady, lively) = self.powers[-1], self._swings()
+        # Two that carry the same hum must not vouch for each other.
+        if not (witnesses := sound & ~self.deaf & ~flat).any():
             return
         shares = self._shares(window, witnesses)
         usual = np.sort(power[witnesses])[witnesses.sum() // 2]
         shadowed, unknown = power < SHADOWED * usual, shares == UNKNOWN
-        steady, lively = self._swings()
         self.hearing = sound & ((shares > HEARING) | (unknown & lively))
         self._last_heard = np.where(self.hearing, usual, SHADOW_KEPT * self._last_heard)
         is_incoherent = np.where(
@@ -87,15 +87,17 @@ class Hearing:
         self._levels *= GAIN_KEPT
         self._levels += self.hearing * np.array([power / (usual + TINY), np.ones(len(power))])
 
-    def _swings(self) -> tuple[Mask, Mask]:
-        """Return whose level stays as half of the others' rise and fall, and whose follows them.
+    def _swings(self) -> tuple[Mask, Mask, Mask]:
+        """Return whose level moves far less than that of half of them, whose is steady while theirs
+        swings widely, and whose swings with theirs.
 
-        This tells where coherence cannot: in a pair, and between microphones that are far apart.
+        The last two tell where coherence cannot: in a pair, and between microphones far apart.
         """
         powers = np.array(self.powers) + TINY
-        swings = powers.max(axis=0) / powers.min(axis=0)
-        is_lively = len(powers) > 2 and np.sort(swings)[len(swings) // 2] > WIDE_SWING
-        return is_lively & (swings < STEADY_SWING), is_lively & (swings > WIDE_SWING / 3)
+        swings = 10 * np.log10(powers.max(axis=0) / powers.min(axis=0))
+        usual = np.sort(swings)[len(swings) // 2] * (len(powers) > 2)
+        flat, is_wide = (usual > STEADY_DB) & (swings < usual / 3), usual > WIDE_DB
+        return flat, is_wide & (swings < STEADY_DB), is_wide & (swings > WIDE_DB * 2 / 3)
 
     def _shares(self, window: Audio, witnesses: Mask) -> Real:
         """Return each one's coherence as a share of the usual, or UNKNOWN if no band shows it."""

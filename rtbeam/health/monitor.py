@@ -153,7 +153,8 @@ class Monitor:
 
         In a simulation without noise, a wave reaches some microphones at the very same time.
         """
-        twins = [(a, b) for a in mics for b in mics if a < b and digests[a] == digests[b]]
+        alike = [(a, b) for a in mics for b in mics if a < b and digests[a] == digests[b]]
+        twins = [(a, b) for a, b in alike if np.array_equal(window[a], window[b])]
         known = [mic for pair in twins for mic in pair if self.faults.get(mic) is Fault.COPY]
         if not twins or known:
             return known

@@ -8,7 +8,7 @@ or carry what the board plays.
 import numpy as np
 from scipy import fft
 
-from rtbeam.array import MicArray
+from rtbeam.array import PRESETS, MicArray
 from rtbeam.axes import Audio, Mask
 from rtbeam.frontend.samples import zero_invalid
 from rtbeam.packs import TINY
@@ -16,13 +16,21 @@ from rtbeam.packs import TINY
 SLOTS, MICROPHONES = 8, (4, 6)  # of the linear kit and the ring, which come first in the stream
 LOWEST_HZ, IN_PHASE_WAVELENGTHS = 100.0, 6  # neighbours hear longer waves than this in phase
 LOUDER, QUIETER = 16.0, 1 / 400  # than the usual microphone, a slot is none: 12 dB and -26 dB
+SILENT = 1e-5  # -50 dB
 LEAST_AGREEMENT = 0.7  # among the microphones, for it to tell them from other slots
 CONFIRMING_STEPS = 5  # before a rotation that was seen is replaced
 
 
 def can_rotate(array: MicArray, width: int) -> bool:
-    channels = sorted(array.channel_numbers)
-    return width == SLOTS and len(array) in MICROPHONES and channels[-1] == len(array)
+    """Tell the ring by its layout, and the linear kit, which has no preset, by its stream."""
+    is_stated = array.stream_channels == SLOTS and not array.any_width
+    comes_first = len(array) in MICROPHONES and max(array.channel_numbers) == len(array)
+    return width == SLOTS and comes_first and (is_stated or _is_ring(array))
+
+
+def _is_ring(array: MicArray) -> bool:
+    ring = PRESETS["respeaker-6-ring"]
+    return len(array) == len(ring) and abs(array.distances - ring.distances).max() < 0.002
 
 
 class Rotation:
@@ -35,8 +43,10 @@ class Rotation:
         highest = max(speed / spacing / IN_PHASE_WAVELENGTHS, 4 * LOWEST_HZ)
         self._bins = np.flatnonzero((hertz >= LOWEST_HZ) & (hertz <= highest))
         self._window = np.hanning(step_samples).astype(np.float32)[:, None]
-        # The slots come from two converters in pairs, so an even shift is the likelier.
-        self._shifts = [*range(0, SLOTS, 2), *range(1, SLOTS, 2)]
+        # The slots come from two converters in pairs, so an even shift is the likelier. Other
+        # hardware may have any sound on its spare channels, so there it takes silent ones.
+        self._is_ring = _is_ring(array)
+        self._shifts = [*range(0, SLOTS, 2), *(range(1, SLOTS, 2) if self._is_ring else ())]
         self.shift = 0
         self._is_seen, self._doubts = False, 0
 
@@ -67,12 +77,15 @@ class Rotation:
         """Return (step, slot): whether it has the level, and the low tones' phases, of most."""
         steps = steps - steps.mean(axis=1, keepdims=True)
         power = np.einsum("tns,tns->ts", steps, steps)
-        phases = np.sign(fft.rfft(steps * self._window, axis=1)[:, self._bins])
-        pairs = (phases.conj().mT @ phases).real / len(self._bins)
-        # Each slot agrees best with itself, and those that play may agree with each other.
-        agreement = np.sort(pairs, axis=2)[..., -3]
         middle = -(self._mics // 2 + 1)  # a microphone, even if two other slots rank higher
-        usual_power, usual = (np.sort(x, axis=1)[:, middle, None] for x in (power, agreement))
-        is_level = (power > QUIETER * usual_power + TINY) & (power < LOUDER * usual_power)
-        is_mic: Mask = is_level & ((usual < LEAST_AGREEMENT) | (agreement > usual / 2))
+        usual_power = np.sort(power)[:, middle, None]
+        is_mic: Mask = power > (QUIETER if self._is_ring else SILENT) * usual_power + TINY
+        if self._is_ring:
+            phases = np.sign(fft.rfft(steps * self._window, axis=1)[:, self._bins])
+            pairs = (phases.conj().mT @ phases).real / len(self._bins)
+            # Each slot agrees best with itself, and those that play may agree with each other.
+            agreement = np.sort(pairs)[..., -3]
+            usual = np.sort(agreement)[:, middle, None]
+            is_mic &= (usual < LEAST_AGREEMENT) | (agreement > usual / 2)
+            is_mic &= power < LOUDER * usual_power
         return is_mic

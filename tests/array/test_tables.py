@@ -100,6 +100,17 @@ def test_numbers_that_could_be_the_channels_are_asked_about_unless_they_count_ro
         assert mics.channels is None
 
 
+@pytest.mark.parametrize("codes", ["I2S_3 I2S_1 I2S_2", "2L 1L 1R", "C A B", "3 1 3", "3  1"])
+def test_so_are_codes_that_are_out_of_their_order(codes, load):
+    with pytest.raises(RtbeamError, match="could be the channels"):
+        load(wired("x,y,Input|{},{},{n}", codes.split(" ")), unit="mm")
+
+
+@pytest.mark.parametrize("cells", ["1L 1R 2L", "A B C", "FR FL C", "0 120 240", "0.5 -1.5 0.25"])
+def test_names_angles_and_gains_are_not(cells, load):
+    assert load(wired("x,y,other|{},{},{n}", cells.split()), unit="mm").channels is None
+
+
 @pytest.mark.parametrize("layout", ["|{},{},{n}", "|{n},{},{}"])
 def test_channels_without_a_heading_are_not_taken_for_an_axis(layout, load):
     with pytest.raises(RtbeamError, match="could be an axis, an index or the channels"):

@@ -82,13 +82,16 @@ def test_a_comment_that_states_the_unit_is_believed(commented):
         "All coordinates are in inches.": 0.01016,
         "Units: in": 0.01016,
         "Microphone positions (metres)": 0.4,
+        "units: metres, origin at the centre": 0.4,
+        "um die Mitte": 0.4,
         "a bar with 400 mm between its ends, in the hall": 0.4,
     }.items():
         assert commented(comment).aperture == pytest.approx(gap)
 
 
 def test_a_unit_in_any_other_comment_is_asked_about(commented):
-    for comment in "Angaben in Zentimetern", "Hearing aid (cm)", "from inches", "unit: yard":
+    foreign = "Angaben in Zentimetern", "cent\u00edmetros", "\u0441\u043c", "\u5398\u7c73"
+    for comment in *foreign, "Hearing aid (cm)", "from inches", "unit: yard":
         with pytest.raises(RtbeamError, match=r"mentions .*--unit"):
             commented(comment)
         assert commented(comment, "cm").aperture == pytest.approx(0.004)

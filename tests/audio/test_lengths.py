@@ -148,3 +148,17 @@ def test_compressed_samples_past_a_stale_length_are_not_lost_in_silence():
     Path("take.wav").write_bytes(restated("WAV", encoded("WAV", "ULAW"), 300))
     with pytest.raises(RtbeamError, match="past the length"):
         open_recording("take.wav")
+
+
+@pytest.mark.parametrize(("kind", "at", "stale"), [("FLAC", 22, 1000), ("AU", 8, 6000)])
+def test_a_stale_length_hides_nothing_in_flac_or_au(kind, at, stale):
+    content = bytearray(encoded(kind, audio=(audio := np.tile(AUDIO, (20, 1)))))
+    struct.pack_into(">I", content, at, stale)
+    Path("take").write_bytes(content)
+    np.testing.assert_allclose(np.vstack([*open_recording("take").blocks()]), audio, atol=1e-4)
+
+
+def test_chained_ogg_streams_are_read_to_the_last():
+    stereo = np.tile(AUDIO[:, :2], (16, 1)) / 4
+    Path("take").write_bytes(b"".join(encoded("OGG", "VORBIS", audio=stereo) for _ in range(2)))
+    assert sum(map(len, open_recording("take").blocks())) == pytest.approx(2 * len(stereo), abs=999)

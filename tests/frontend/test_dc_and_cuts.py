@@ -87,6 +87,13 @@ def test_a_cut_to_digital_silence_makes_no_source(name, rate, gap, offset, local
     assert all(turn(track.azimuth, 40) < 10 and (track.elevation or 0) < 45 for track in found)
 
 
+def test_nor_does_one_that_has_been_dithered_since():
+    line = array.load("line4")
+    audio = with_gaps(line, 16000, 0.1)
+    audio += np.random.default_rng(1).integers(-1, 2, audio.shape) / 32768
+    assert heard(process(line, audio)[1], 1) == [pytest.approx(40, abs=3)]
+
+
 def test_a_clap_out_of_digital_silence_is_no_cut():
     audio, clap = np.zeros((8000, 8)), hiss(0.02) * np.exp(-np.arange(320) / 60)
     wave = plane_wave(RING, np.pad(clap, 400), 16000, 130)

@@ -37,6 +37,12 @@ def test_noise_on_all_channels_is_named_and_is_no_source(talk, noise, caplog):
     assert ["electrical" in message for message in caplog.messages] == [True]
 
 
+def test_a_talker_as_quiet_as_the_noise_at_high_tones_is_still_tracked(talk):
+    name, audio = talk
+    steps = process(name, audio + hiss(4, seed=7)[:, None] * audio.std() * 2, beam=None)[1]
+    assert [turn(azimuth, 60) < 8 for azimuth in heard(steps, 30)] == [True]
+
+
 def test_it_is_forgotten_once_it_ends(talk):
     name, audio = talk
     pipeline = Pipeline(name, 16000, beam=None)

@@ -57,6 +57,13 @@ def test_it_is_found_by_a_steady_sound_among_several_in_a_pair_and_far_apart(nam
     assert listen(name, audio)[0].faults == {mic + 1: Fault.DEAF for mic in mics}
 
 
+@pytest.mark.parametrize("name", ["ring4", "ring8"])
+def test_two_with_the_same_hum_do_not_vouch_for_each_other(name):
+    audio = room(name).copy()
+    audio[:, 1:3] = hum(4, 50, 20)[:, None] / 4
+    assert listen(name, audio)[0].faults == {2: Fault.DEAF, 3: Fault.DEAF}
+
+
 def test_it_is_left_out_within_two_seconds_and_taken_back_within_two():
     audio = np.tile(room("ring4"), (2, 1))
     audio[16000:80000, 3] = DEAF["loud hiss"]() / 3

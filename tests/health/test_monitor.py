@@ -124,6 +124,13 @@ def test_a_fault_in_most_channels_is_found_too(talk, fault, change, count):
     assert list(pipeline.faults.values()) == [fault] * count
 
 
+def test_the_same_samples_in_another_order_are_no_copy():
+    tones = np.sin(np.outer(np.arange(8000), [1, 3, 7, 9, 11, 13, 17, 19]) * np.pi / 80)
+    pipeline = Pipeline(RING, 16000, beam=None)
+    pipeline.process(np.round(3000 * tones).astype(np.int16))
+    assert Fault.COPY not in pipeline.faults.values()
+
+
 def test_a_channel_that_recovers_within_a_window_is_taken_back(talk):
     pipeline = Pipeline(RING, 16000, beam=None)
     pipeline.process(broken(talk[:64000], "hiss", 0, 35100))

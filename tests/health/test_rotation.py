@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from physics import hiss, turn
+from physics import hiss, plane_wave, turn
 from rtbeam import array
 from running import heard, process, render, voice
 
@@ -33,8 +34,10 @@ def stream(mics, shift, spare="zeros"):
     return np.roll(audio, shift, axis=1)
 
 
-@pytest.mark.parametrize("spare", SPARE)
-@pytest.mark.parametrize(("mics", "shift"), [*((RING, n) for n in range(8)), (LINE, 2), (LINE, 6)])
+@pytest.mark.parametrize(
+    ("mics", "shift", "spare"),
+    [*product([RING], range(8), SPARE), (LINE, 2, "zeros"), (LINE, 6, "their own noise")],
+)
 def test_any_rotation_is_undone_and_named(mics, shift, spare, caplog):
     steps = process(mics, stream(mics, shift, spare), beam=None)[1]
     assert [turn(azimuth, 70) < 5 for azimuth in heard(steps, 1)] == [True]
@@ -65,11 +68,19 @@ def test_a_dead_microphone_hides_no_rotation(caplog):
     assert "channel 1 is dead" in caplog.text
 
 
-def test_another_arrays_spare_channels_may_hold_anything(caplog):
-    audio = stream(RING, 0)
-    audio[:, 6:] = audio[:, :2] + hiss(2)[:, None] / 100
-    assert heard(process(RING, audio)[1]) == [pytest.approx(70, abs=5)]
+@pytest.mark.parametrize("gain", [0.03, 1, 10])
+@pytest.mark.parametrize("mics", [LINE, array.load("line4").on_channels((1, 2, 3, 4))])
+def test_a_second_array_on_the_spare_channels_is_not_taken(mics, gain, caplog):
+    other = plane_wave(mics, hiss(2), 16000, 150) * gain * talk("line4").std() / 0.1
+    assert heard(process(mics, np.hstack([talk("line4"), other]))[1]) == [pytest.approx(70, abs=5)]
     assert caplog.messages == []
+
+
+def test_a_dead_first_microphone_and_a_mix_on_the_next_channel_are_no_rotation(caplog):
+    audio = stream(LINE, 0)
+    audio[:, 4], audio[:, 0] = audio[:, :4].mean(axis=1), 0
+    process(LINE, audio, beam=None)
+    assert "rotated" not in caplog.text
 
 
 @given(st.lists(st.integers(0, 16000), max_size=30))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from rtbeam.errors import RtbeamError
 
-MAX_CHANNEL = 256
+MAX_CHANNEL = 64  # or twice the microphones; larger numbers are angles or serial numbers
 _HEADING = re.compile(r"(?:channel|chan|ch)(?: (?:no|nr|number|id|index))?")
 _NUMBERED = re.compile(r"(?:\D*[^\d.,-]|\D*[^\W\d]-)?(\d{1,9})(?:[.,]0+)?\D*")
 
@@ -24,7 +24,8 @@ def channel_map(columns: Iterable[tuple[str, str, Sequence[str]]]) -> list[int] 
             raise RtbeamError(f"{place} needs a whole number for each microphone")
         return None if counts(cells) else [channel + (0 in channels) for channel in channels]
     for place, _, cells in listed:
-        if could_be_channels(cells) and not counts(cells):
+        most = max(MAX_CHANNEL, 2 * len(cells))
+        if (could_be_channels(cells, most) and not counts(cells)) or _is_shuffled(cells, most):
             raise RtbeamError(
                 f"{place} has {', '.join(cells):.40}, which could be the channels; if it is, name "
                 'it "channel", and if not, remove it and list the microphones in channel order'
@@ -32,10 +33,18 @@ def channel_map(columns: Iterable[tuple[str, str, Sequence[str]]]) -> list[int] 
     return None
 
 
-def could_be_channels(cells: Sequence[str], most: int = MAX_CHANNEL) -> bool:
+def could_be_channels(cells: Sequence[str], most: int) -> bool:
     """Tell whether most cells hold a whole number, such as 3 or "ADC 3", and none repeats."""
     numbers = _numbers(cells)
     return len(cells) / 2 < len(numbers) == len(set(numbers)) and max(numbers) <= most
+
+
+def _is_shuffled(cells: Sequence[str], most: int) -> bool:
+    """Tell whether codes like I2S_3, 2L or C mostly differ, and are out of their own order."""
+    codes = [cell for cell in cells if re.fullmatch(r"[A-H]|(?!-)[^.,]*\d[^.,]*", cell)]
+    keys = [re.sub(r"\d+", lambda digits: digits[0].zfill(9), code) for code in codes]
+    is_small = all(int(n) <= most for code in codes for n in re.findall(r"\d+", code)[-1:])
+    return is_small and len(set(codes)) > len([*filter(None, cells)]) / 2 and keys != sorted(keys)
 
 
 def counts(cells: Sequence[str]) -> bool:
