@@ -124,9 +124,13 @@ def scene(rng, shape, voices):
     """Return the stated positions, the audio (sample, mic) and what the scene holds."""
     mics = layout(rng, shape)
     room = Room(rng, mics)
-    sound = rng.choice(["speech", "claps", "moving"], p=[0.7, 0.15, 0.15])
+    sound = rng.choice(["turns", "together", "claps", "moving"], p=[0.55, 0.15, 0.15, 0.15])
     turns = 1 if sound == "moving" else rng.integers(1, 4)
-    count, heard, paths = TURN_SECONDS * RATE * (3 if sound == "moving" else 1), [], []
+    count, heard, paths = (
+        TURN_SECONDS * RATE * (3 if sound in ("moving", "together") else 1),
+        [],
+        [],
+    )
     usual = np.exp(rng.uniform(np.log(0.3), np.log(3)))
     for _ in range(turns):
         distance = np.clip(usual * rng.uniform(0.75, 1.33), 0.3, 3)
@@ -135,7 +139,7 @@ def scene(rng, shape, voices):
         voice = np.resize(np.roll(voice, rng.integers(len(voice))), count)
         dry = claps(rng, count) if sound == "claps" else voice
         heard.append(room.hear(np.pad(dry / dry.std(), (0, RATE // 4)), paths[-1]))
-    audio = np.hstack(heard)
+    audio = sum(heard) if sound == "together" else np.hstack(heard)
     audio /= audio.std()
     snr = rng.uniform(10, 40)
     audio += 10 ** (-snr / 20) * diffuse_noise(rng, mics, audio.shape[1])

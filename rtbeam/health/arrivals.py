@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import fft
 
-from rtbeam.axes import Audio, Real
+from rtbeam.axes import Audio, Complex, Indices, Real
 from rtbeam.locate.phat import HIGH_HZ, LOW_HZ, RISE, STEADY_VOTE
 from rtbeam.packs import TINY
 from rtbeam.stft import Analysis, Framing
@@ -27,22 +27,35 @@ def arrivals(audio: Audio, rate: int, longest: float) -> tuple[Real, float, floa
     floor = power + 1e-4 * power.max(initial=0) + TINY
     votes = (STEADY_VOTE * power + (power - RISE * earlier).clip(0)) / floor
     phases = spectra / (abs(spectra) + TINY)
-    references = np.linspace(0, mics - 1, min(mics, MOST_REFERENCES)).astype(int)
+    references = reference_mics(mics)
     cross = np.einsum("tmb,trb->mrb", phases * votes[:, None], phases[:, references].conj())
-    size = framing.frame * (LAGS_A_SECOND // rate + 1)
-    step = framing.frame / size / rate
+    leads, correlations, spread = correlate(cross / (votes.sum() + TINY), framing, longest)
+    peaks = correlations.max(axis=-1)
+    return leads, float(peaks[np.arange(mics)[:, None] != references].mean()), spread
+
+
+def reference_mics(count: int) -> Indices:
+    return np.linspace(0, count - 1, min(count, MOST_REFERENCES)).astype(int)
+
+
+def correlate(cross: Complex, framing: Framing, longest: float) -> tuple[Real, Real, float]:
+    """Take cross-spectra (mic, reference, bin), and return how early each microphone is.
+
+    Also return the correlations (mic, reference, lag), and the spread of their peaks in seconds.
+    """
+    size = framing.frame * (LAGS_A_SECOND // framing.rate + 1)
+    step = framing.frame / size / framing.rate
     reach = min(int(longest / step) + 2, size // 2 - 1)
     lags = np.arange(-reach, reach + 1)
-    correlations = fft.irfft(cross, size)[..., -lags] * size / 2 / (votes.sum() + TINY)
+    correlations = fft.irfft(cross, size)[..., -lags] * size / 2
     top = correlations[..., 1:-1].argmax(axis=-1, keepdims=True)
     before, peak, after = (np.take_along_axis(correlations, top + n, -1)[..., 0] for n in range(3))
     between = 0.5 * (before - after) / np.minimum(before - 2 * peak + after, -TINY)
     leads = (lags[top[..., 0] + 1] + between.clip(-1, 1)) * step
     leads -= np.median(leads - leads[:, :1], axis=0)
     agreed = np.median(leads, axis=1)
-    others = np.arange(mics)[:, None] != references
     spread = float(np.sqrt(np.mean((leads - agreed[:, None]) ** 2)))
-    return agreed - agreed.mean(), float(peak[others].mean()), spread
+    return agreed - agreed.mean(), correlations[..., 1:-1], spread
 
 
 def misfit(leads: Real, positions: Real) -> Real:

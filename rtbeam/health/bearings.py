@@ -6,9 +6,32 @@ import numpy as np
 
 from rtbeam.array import MicArray
 from rtbeam.axes import Direction, Real
+from rtbeam.health.findings import Survey
+from rtbeam.health.wavefronts import Wavefronts
 
-TURN_STEP = 15  # degrees; people place themselves no more exactly
-UNCLEAR = "the two sounds were not a quarter turn apart; try again, a metre away and level"
+# People place themselves to within LEAST_TURN degrees, so a smaller turn is not proven.
+TURN_STEP, LEAST_TURN = 15, 18
+LEAST_LEVEL = 0.3  # the cosine of the elevation above which an azimuth means little
+UNCLEAR = (
+    "cannot tell a turn or a mirror image, as the two sounds were not a quarter turn apart; try "
+    "again, a metre away and level"
+)
+
+
+def check_bearings(result: Survey, paths: Real) -> None:
+    """Take the paths (sound, mic) in order of time: first from the front, last from the left."""
+    directions, quarter = Wavefronts(result.array).direction(paths), max(1, len(paths) // 4)
+    ahead, aside = (
+        np.median(part, axis=0) for part in (directions[:quarter], directions[-quarter:])
+    )
+    turned, finding = orient(result.array, ahead, aside)
+    if turned is None:
+        result.doubts.append(finding)
+    elif turned is result.array:
+        result.notes.append(finding)
+    else:
+        result.problems.append(finding)
+        result.array = turned
 
 
 def sides(array: MicArray) -> tuple[Direction, Direction]:
@@ -32,12 +55,12 @@ def orient(array: MicArray, ahead: Real, aside: Real) -> tuple[MicArray | None, 
     else:
         first, second = (complex(*wave[:2]) for wave in (ahead, aside))
         between = np.angle(second * first.conjugate(), deg=True)
-        if not 50 < abs(between) < 130:
+        if not 50 < abs(between) < 130 or min(abs(first), abs(second)) < LEAST_LEVEL:
             return None, UNCLEAR
         if mirrored := bool(between < 0):
             first, second = first.conjugate(), second.conjugate()
         heard = np.angle(first / abs(first) - 1j * second / abs(second), deg=True)
-        turn = -TURN_STEP * round(heard / TURN_STEP)
+        turn = -TURN_STEP * round(heard / TURN_STEP) * bool(abs(heard) > LEAST_TURN)
     if not (mirrored or turn):
         return array, "front and left are where the geometry says"
     flip = np.eye(3) - mirrored * 2 * np.outer(left, left) / (left @ left)

@@ -1,0 +1,178 @@
+"""Weighing explanations of the measured paths: the geometry as stated, or with some faults.
+
+A hypothesis costs -2 log of its posterior probability. Each place adds the Student-t term
+
+    (n + v) log(1 + chi^2 / v),
+
+for the n paths that are spare once its source is fitted. With few degrees of freedom v, a place that
+an echo has spoilt proves little. Each fault adds twice the log of the number of its kind, so that
+one of very many must fit that much better (minimum description length).
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rtbeam.array import MicArray
+from rtbeam.array.geometry import MAX_APERTURE, MAX_DELAY, MIN_SPACING
+from rtbeam.axes import Indices, Real
+from rtbeam.health.orders import descend, plainest, swaps, symmetries
+from rtbeam.health.sounds import Places
+from rtbeam.health.wavefronts import Wavefronts
+
+FREEDOM = 4
+# A sound array may seem this much smaller, as reverberation draws TDOAs towards zero, or larger, as
+# sound goes round its body.
+STRETCH = 0.8, 1.2
+POSITION_METRES, POSITION_SHARE = 0.0007, 0.01  # the standard error of a stated position
+FAULT_COST = 6.0  # of there being a fault of some kind at all
+LEAST_DELAY = 15e-6
+MOST_STEPS, SHORTLIST = 10, 8
+RANDOM_STARTS, FULL_SEARCH_MICS = 40, 16
+_SCALES = np.geomspace(1 / 32, 32, 281)
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    order: tuple[int, ...]
+    delays: tuple[float, ...]
+    """How many seconds late each channel is."""
+    scale: float = 1.0
+
+    @property
+    def moved(self) -> list[int]:
+        return [mic for mic, place in enumerate(self.order) if mic != place]
+
+    @property
+    def delayed(self) -> list[int]:
+        return [mic for mic, delay in enumerate(self.delays) if delay]
+
+    def includes(self, other: "Hypothesis") -> bool:
+        """Tell whether it has all the faults of the other, whatever their sizes."""
+        return (
+            self.order == other.order
+            and (other.scale == 1 or np.sign(self.scale - 1) == np.sign(other.scale - 1))
+            and set(self.delayed) >= set(other.delayed)
+        )
+
+
+class Evidence:
+    """The paths from some places, against an array's geometry."""
+
+    def __init__(self, array: MicArray, places: Places, speed: float) -> None:
+        self._array, self._paths, self._speed = array, places.paths, speed
+        self._waves, self._symmetries = Wavefronts(array), symmetries(array)
+        self._sizes = places.paths.std(axis=1)
+        thickness = array.centred - array.centred @ array.span.T @ array.span
+        self._variances = (
+            places.errors**2
+            + POSITION_METRES**2
+            + (POSITION_SHARE * self._sizes) ** 2
+            + (thickness**2).sum(axis=1).mean()
+        )
+        self._spare = max(1, self._waves.spare)
+        self.stated = Hypothesis(tuple(range(len(array))), (0.0,) * len(array))
+
+    def search(self) -> dict[Hypothesis, float]:
+        """Add one fault at a time while that helps. Return all that was tried, with its cost."""
+        costs, best = {self.stated: self._cost(self.stated)}, self.stated
+        for step in range(MOST_STEPS):
+            tried = [*self._swapped(best)]
+            if self._misfit(self._corrected(best), best.scale) > FAULT_COST or step:
+                tried += [self._scaled(best), *self._delayed(best)]
+                tried += self._reordered(best) if step < 2 else []
+            costs |= {each: self._cost(each) for each in tried if each not in costs}
+            before, best = best, min(costs, key=costs.__getitem__)
+            if costs[best] > costs[before] - 0.1:
+                break
+        return costs
+
+    def errors(self, hypothesis: Hypothesis) -> tuple[Real, Real]:
+        """Return each place's RMS residual, in standard errors and as a share of its paths."""
+        squared = self._waves.squared_error(self._corrected(hypothesis), hypothesis.scale, STRETCH)
+        shares = np.sqrt(squared / len(self._array)) / (self._sizes + 1e-9)
+        return np.sqrt(squared / self._spare / self._variances), shares
+
+    def scales(self, hypothesis: Hypothesis) -> Real:
+        """Return the scales that fit about as well as the best, in rising order."""
+        array, paths = self._array, self._corrected(hypothesis)
+        least, most = (
+            MIN_SPACING / np.sort(array.distances)[:, 1].min(),
+            MAX_APERTURE / array.aperture,
+        )
+        scales = _SCALES[(least <= _SCALES) & (most >= _SCALES) | np.isclose(_SCALES, 1)]
+        misfits = self._misfit(paths, scales[:, None, None], (1, 1))
+        return np.asarray(scales[misfits <= misfits.min() + 1])
+
+    def _cost(self, hypothesis: Hypothesis) -> float:
+        mics, moved, delayed = len(self._array), len(hypothesis.moved), len(hypothesis.delayed)
+        kinds = bool(moved) + bool(delayed) + (hypothesis.scale != 1)
+        # A delay may be one of some ten sizes.
+        choices = math.perm(mics, moved) * math.comb(mics, delayed) * 10**delayed
+        misfit = self._misfit(self._corrected(hypothesis), hypothesis.scale)
+        return float(misfit) + FAULT_COST * kinds + 2 * math.log(choices)
+
+    def _misfit(
+        self, paths: Real, scale: float | Real, stretch: tuple[float, float] = STRETCH
+    ) -> Real:
+        return self._student(self._waves.squared_error(paths, scale, stretch))
+
+    def _student(self, squared: Real) -> Real:
+        terms = np.log1p(squared / self._variances / FREEDOM)
+        return np.asarray((self._spare + FREEDOM) * terms.sum(axis=-1))
+
+    def _corrected(self, hypothesis: Hypothesis, orders: Indices | None = None) -> Real:
+        """Return the paths (..., place, position), in its own order or in others (..., mic)."""
+        paths = self._paths - self._speed * np.array(hypothesis.delays)
+        channels = np.argsort(hypothesis.order if orders is None else orders)
+        return np.moveaxis(paths[:, channels], 0, -2)
+
+    def _unscaled_misfit(self, hypothesis: Hypothesis, orders: Indices) -> Real:
+        """A quick cost for the search, to which the array's size matters little."""
+        scale = max(hypothesis.scale, np.ptp(self._paths, axis=1).max() / self._array.aperture)
+        residuals = self._waves.residuals(self._corrected(hypothesis, orders), scale)
+        return self._student(np.vecdot(residuals, residuals))
+
+    def _in_order(self, hypothesis: Hypothesis, order: Indices) -> Hypothesis:
+        return replace(hypothesis, order=tuple(plainest(order, self._symmetries).tolist()))
+
+    def _swapped(self, hypothesis: Hypothesis) -> list[Hypothesis]:
+        orders = swaps(np.array(hypothesis.order))
+        best = np.argsort(self._unscaled_misfit(hypothesis, orders))[: 2 * SHORTLIST]
+        return [self._in_order(hypothesis, order) for order in orders[best]]
+
+    def _reordered(self, hypothesis: Hypothesis) -> list[Hypothesis]:
+        """The best orders from random starts, and from that of the first place's paths."""
+        mics, rng = len(self._array), np.random.default_rng(0)
+        starts = [np.array(hypothesis.order)]
+        starts += [rng.permutation(mics) for _ in range(RANDOM_STARTS * (mics <= FULL_SEARCH_MICS))]
+        orders = np.array(
+            [descend(start, lambda o: self._unscaled_misfit(hypothesis, o)) for start in starts]
+        )
+        orders = orders[np.argsort(self._unscaled_misfit(hypothesis, orders), kind="stable")]
+        found = [self._in_order(hypothesis, order) for order in orders]
+        return [*found, self._scaled(found[0])]
+
+    def _scaled(self, hypothesis: Hypothesis) -> Hypothesis:
+        """Of the scales that fit, the nearest to the stated one is all that is proven."""
+        scales = self.scales(hypothesis)
+        scale = float(np.clip(1, scales[0], scales[-1]))
+        return replace(hypothesis, scale=1.0 if STRETCH[0] < scale < STRETCH[1] else scale)
+
+    def _delayed(self, hypothesis: Hypothesis) -> Iterator[Hypothesis]:
+        """Fit the delay of each likely channel in turn, on finer and finer grids."""
+        paths, order = self._corrected(hypothesis), np.array(hypothesis.order)
+        residuals = self._waves.residuals(paths, hypothesis.scale)[:, order]
+        likely = np.argsort(-abs(np.median(residuals, axis=0)))[:SHORTLIST].tolist()
+        sizes = np.geomspace(LEAST_DELAY, MAX_DELAY, 20)
+        for mic in sorted({*likely, *hypothesis.delayed}):
+            shift, grid = self._speed * np.eye(len(order))[order[mic]], np.r_[0, sizes, -sizes]
+            for reach in 0.2, 0.02, 0:
+                changes = (grid - hypothesis.delays[mic])[:, None, None] * shift
+                delay = float(grid[self._misfit(paths - changes, hypothesis.scale).argmin()])
+                grid = delay * np.linspace(1 - reach, 1 + reach, 11)
+            delays = list(hypothesis.delays)
+            delays[mic] = delay * (abs(delay) >= LEAST_DELAY)
+            yield replace(hypothesis, delays=tuple(delays))

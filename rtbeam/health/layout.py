@@ -1,0 +1,121 @@
+"""The check of the channels' order, the array's scale and the channels' timing."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rtbeam.array import format_channels
+from rtbeam.array.geometry import MAX_DELAY
+from rtbeam.health.findings import Survey
+from rtbeam.health.hypotheses import STRETCH, Evidence, Hypothesis
+from rtbeam.health.sounds import Places
+from rtbeam.health.wavefronts import Wavefronts
+
+# By how much a hypothesis must cost less than the stated geometry, and than any other. These are
+# odds of 55 and 12 to 1.
+OVER_STATED, OVER_RIVALS = 8.0, 5.0
+CLOSE_ERRORS = 2.0  # standard errors, within which a hypothesis fits
+# A misfit that nothing explains is a fault only beyond what the array's body could cause.
+GROSS_ERRORS, GROSS_SHARE = 4.0, 0.2
+MORE = "talk or clap a metre away, from three places around the array in turn"
+
+
+def check_layout(result: Survey, places: Places, speed: float) -> bool:
+    """Correct what the paths prove wrong. Return whether the array then fits them."""
+    evidence = Evidence(result.array, places, speed)
+    costs = evidence.search()
+    stated, best = evidence.stated, min(costs, key=costs.__getitem__)
+    rivals = [h for h in costs if costs[h] < costs[best] + OVER_RIVALS and not h.includes(best)]
+    is_refuted = costs[stated] - costs[best] > OVER_STATED
+    is_explained = is_refuted and np.median(evidence.errors(best)[0]) < CLOSE_ERRORS
+    # From one place, an echo or the array's body shifts the paths as these faults would.
+    is_repeated = len(places) > 1 or not (best.delayed or best.scale < 1)
+    if is_explained and is_repeated and not rivals:
+        _correct(result, best, evidence)
+        return True
+    errors, shares = evidence.errors(stated)
+    is_gross = np.mean((errors > GROSS_ERRORS) & (shares > GROSS_SHARE)) >= 0.5
+    if is_explained and (is_gross or len(places) > 1):
+        result.problems.append(
+            f"the sound does not fit the geometry, but cannot tell whether {_causes([best, *rivals])}"
+            f" is wrong; {MORE}"
+        )
+    elif is_gross:
+        result.problems.append(
+            "the sound does not fit the geometry in any order or size; is it the right array?"
+        )
+    elif is_refuted or np.median(errors) > CLOSE_ERRORS:
+        result.doubts.append(
+            "the sound fits the geometry only roughly; cannot tell whether that is due to echoes, "
+            "the array's body or a small fault"
+        )
+        return True
+    else:
+        _confirm(result, places, evidence, is_order_unique=not rivals)
+        return True
+    return False
+
+
+def _causes(hypotheses: list[Hypothesis]) -> str:
+    causes = {
+        "the order of some channels": any(each.moved for each in hypotheses),
+        "the scale": any(each.scale != 1 for each in hypotheses),
+        "the timing of some channel": any(each.delayed for each in hypotheses),
+    }
+    return ", ".join(cause for cause, is_open in causes.items() if is_open) + " or a position"
+
+
+def _correct(result: Survey, found: Hypothesis, evidence: Evidence) -> None:
+    array, numbers = result.array, result.array.channel_numbers
+    if found.moved:
+        heard = format_channels(tuple(numbers[mic] for mic in found.moved))
+        listed = format_channels(tuple(numbers[found.order[mic]] for mic in found.moved))
+        result.problems.append(
+            f"the order does not fit: channels {heard} lie where the geometry has {listed}, or "
+            "a turn or mirror image of that"
+        )
+        array = replace(array, positions=array.positions[list(found.order)], design=None)
+    if found.scale != 1:
+        scales = evidence.scales(found)
+        is_bound = bool(scales[-1] / scales[0] > STRETCH[1])
+        about = ("at least" if found.scale > 1 else "at most") if is_bound else "about"
+        result.problems.append(
+            f"the scale does not fit: the array is {about} {found.scale:.2f} times the size stated"
+            + "; measure it, and see that the geometry's unit is right" * is_bound
+        )
+        positions = array.positions.mean(axis=0) + found.scale * array.centred
+        array = replace(array, positions=positions, design=None)
+    for mic in found.delayed:
+        when = "late" if found.delays[mic] > 0 else "early"
+        result.problems.append(
+            f"channel {numbers[mic]} is about {abs(found.delays[mic]) * 1e6:.0f} microseconds {when}"
+        )
+    if found.delayed:
+        total = np.add(found.delays, array.delays or 0).clip(-MAX_DELAY, MAX_DELAY)
+        array = replace(array, delays=tuple((total.round(7) + 0.0).tolist()))
+    result.array = array
+
+
+def _confirm(result: Survey, places: Places, evidence: Evidence, *, is_order_unique: bool) -> None:
+    """Say what the sound bears out, and where a fault would have gone unheard."""
+    array, waves = result.array, Wavefronts(result.array)
+    if not waves.spare:
+        result.doubts.append(
+            "cannot tell the order or the timing of so few microphones; a guided check can tell "
+            "a turn or a mirror image"
+        )
+    elif len(places) < 2:
+        result.doubts.append(
+            f"the order and the timing fit, but sound from one direction cannot tell; {MORE}"
+        )
+    elif not is_order_unique:
+        result.doubts.append(f"the order fits, but cannot tell it from another; {MORE}")
+    else:
+        result.notes.append("the channels' order and timing fit the geometry")
+    if array.shape != "3-D" and (least := evidence.scales(evidence.stated)[0]) < 0.75:
+        result.doubts.append(
+            f"cannot tell the scale: all sound came from off the array's {array.shape}, or it is "
+            f"as little as {least:.2f} times the size stated; make a sound in line with it"
+        )
+    else:
+        result.notes.append("the scale fits")

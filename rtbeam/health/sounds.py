@@ -1,0 +1,158 @@
+"""Measuring the TDOAs, levels and polarities of a recording's clear sounds, place by place.
+
+Nothing here trusts the order of the microphones, and their size only roughly.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import soxr
+from scipy.ndimage import maximum_filter1d
+
+from rtbeam.acoustics import decibels, diffuse_coherence
+from rtbeam.array import MicArray
+from rtbeam.axes import Audio, Real, Spectra
+from rtbeam.health.arrivals import correlate, reference_mics
+from rtbeam.locate.phat import HIGH_HZ, LOW_HZ
+from rtbeam.packs import TINY
+from rtbeam.stft import Analysis, Framing
+
+RATE = 16000  # nothing above HIGH_HZ is used
+SEGMENT_FRAMES = 32  # a quarter of a second, in which a talker hardly moves
+# The direct sound comes before its echoes. So a bin counts by how far it exceeds ONSET_RISE times
+# its highest power in the last 100 ms. That leaves far less bias than tracking can afford to.
+ONSET_RISE, PAST_FRAMES = 4.0, 13
+STEADY_WEIGHT = 0.002  # what every bin has all the same, for a sound without onsets
+LEAST_ONSET_COHERENCE, LEAST_STEADY_COHERENCE = 0.4, 0.25
+MOST_SPREAD = 20e-6  # seconds by which the pairs may disagree
+LEVEL_HZ = 3000  # above this, the array's own body casts shadows
+LEAST_SOUNDS, MOST_PLACES = 2, 8
+
+
+@dataclass(frozen=True)
+class Sound:
+    """What one segment holds."""
+
+    index: int
+    paths: Real
+    """(mic,): how much farther the sound went to each microphone than to the average, in metres."""
+    levels: Real
+    """(mic,), in dB."""
+    coherence: float
+    """From 0 to 1: how much the least coherent microphone shares with the rest, once aligned."""
+    spread: float
+    has_onsets: bool
+
+    @property
+    def error(self) -> float:
+        """The standard error of a path in metres, as fitted to simulated and measured rooms."""
+        return (0.001 if self.has_onsets else 0.002) * (1 / self.coherence - 1) + 0.0005
+
+
+@dataclass(frozen=True)
+class Places:
+    """The sounds' averages, (place, ...). An echo's bias does not average out within a place."""
+
+    paths: Real
+    levels: Real
+    errors: Real
+    is_located: bool = True
+    """If not, the paths are unknown, and given as zeros."""
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+
+def measure(audio: Audio, rate: int, array: MicArray, speed: float) -> list[Sound]:
+    """Return every segment of (sample, mic) that is not silent, as the array's calibration has it."""
+    audio = audio - audio.mean(axis=0, dtype=float).astype(np.float32)
+    if rate > RATE:
+        audio, rate = soxr.resample(audio, rate, RATE), RATE
+    framing = Framing.at(rate)
+    # Pre-emphasis, so that the window leaks no rumble into the band.
+    emphasised = np.diff(audio, axis=0) / (abs(audio).max() + TINY)
+    analysis, size = Analysis(framing, len(array)), SEGMENT_FRAMES * framing.hop
+    calibration, longest = array.calibration(framing.frequencies), 12 * array.aperture + 0.1
+    sounds, past = [], np.full((PAST_FRAMES + 1, len(framing.frequencies)), np.inf)
+    for index, start in enumerate(range(0, len(emphasised) - size + 1, size)):
+        spectra = analysis.push(emphasised[start : start + size])
+        spectra = spectra if calibration is None else spectra * calibration
+        power = (abs(spectra) ** 2).mean(axis=1)
+        past = np.vstack([past[-PAST_FRAMES - 1 :], power])
+        recent = maximum_filter1d(past, PAST_FRAMES, axis=0)[PAST_FRAMES // 2 :][: len(power)]
+        onsets = (power - ONSET_RISE * recent).clip(0) / (power + TINY)
+        if power.max() > TINY:
+            sounds.append(_sound(index, spectra, onsets, framing, longest, speed))
+    return sounds
+
+
+def _band_weights(framing: Framing) -> Real:
+    """A phase error shifts the TDOA less, and reverberation is less coherent, the higher it is."""
+    hertz = framing.frequencies
+    weights = hertz * (hertz > LOW_HZ) * (hertz < min(HIGH_HZ, 0.47 * framing.rate))
+    return np.asarray(weights / weights.sum(), np.float32)
+
+
+def _sound(
+    index: int, spectra: Spectra, onsets: Real, framing: Framing, longest: float, speed: float
+) -> Sound:
+    """Time the microphones by GCC-PHAT, whose peak is negative for one that is inverted."""
+    mics, hertz = spectra.shape[1], framing.frequencies
+    weights = ((onsets + STEADY_WEIGHT) * _band_weights(framing)).astype(np.float32)
+    phases, references = spectra / (abs(spectra) + TINY), reference_mics(mics)
+    cross = (phases * weights[:, None]).T @ phases[:, references].conj().transpose(2, 0, 1)
+    cross = cross.transpose(1, 2, 0) / weights.sum()
+    leads, correlations, spread = correlate(cross, framing, longest / speed)
+    turns = np.exp(-2j * np.pi * np.outer(leads, hertz))
+    aligned = np.einsum("mrb,mb,rb->mr", cross, turns, turns[references].conj()).real
+    coherence = aligned.mean(axis=1, where=np.arange(mics)[:, None] != references).min()
+    has_onsets = weights.sum() > 2 * STEADY_WEIGHT * len(weights)
+    levels = _levels(spectra[..., (hertz > LOW_HZ) & (hertz < LEVEL_HZ)])
+    return Sound(index, -speed * leads, levels, float(coherence), spread, bool(has_onsets))
+
+
+def _levels(spectra: Spectra) -> Real:
+    """Return each microphone's mean level over the loudest bins, where self-noise plays no part."""
+    levels = decibels(abs(spectra) ** 2).swapaxes(1, 2).reshape(-1, spectra.shape[1])
+    common = levels.mean(axis=1)
+    loud = levels[common >= np.percentile(common, 75)].mean(axis=0, dtype=float)
+    return np.asarray(loud - loud.mean())
+
+
+def clear(sounds: list[Sound], rate: int, array: MicArray, speed: float) -> list[Sound]:
+    """Return those that came from one place: the ones with onsets, or failing that steady ones."""
+    sounds = [sound for sound in sounds if sound.spread < MOST_SPREAD]
+    sudden = [s for s in sounds if s.has_onsets and s.coherence > LEAST_ONSET_COHERENCE]
+    if len(sudden) >= LEAST_SOUNDS:
+        return sudden
+    # On a small array, even noise from all round is coherent.
+    framing = Framing.at(min(rate, RATE))
+    coherence = diffuse_coherence(array.centred, framing.frequencies, speed=speed)
+    diffuse = _band_weights(framing) @ abs(coherence[:, *np.triu_indices(len(array), 1)])
+    steady = [s for s in sounds if s.coherence > LEAST_STEADY_COHERENCE + diffuse.mean()]
+    return steady if len(steady) >= LEAST_SOUNDS else []
+
+
+def by_place(sounds: list[Sound]) -> Places:
+    """Average the sounds around each of a few well separated places, the best heard first."""
+    if not sounds:
+        return Places(*np.zeros((3, 0)))
+    paths, levels = np.array([s.paths for s in sounds]), np.array([s.levels for s in sounds])
+    errors, size = np.array([s.error for s in sounds]), np.median(paths.std(axis=1))
+    apart = (paths[:, None] - paths).std(axis=2)
+    together = apart < 0.1 * size + 1.5 * np.minimum(errors[:, None], errors)
+    free, shares = together.sum(axis=1) >= LEAST_SOUNDS, np.zeros((0, len(sounds)))
+    while free.any() and len(shares) < MOST_PLACES:
+        weights = together * free * errors**-2
+        centre = (weights.sum(axis=1) * free).argmax()
+        # Sounds that differ by more than their errors are no mean place: their mean is no wave.
+        near = weights[centre] * (apart[centre] < 0.03 * size + 2 * errors)
+        shares = np.vstack([shares, near / near.sum()])
+        free &= apart[centre] > 0.3 * size + 3 * errors
+    return Places(shares @ paths, shares @ levels, shares @ errors)
+
+
+def unlocated(sounds: list[Sound]) -> Places:
+    """Return the levels of sounds whose paths are not known, as one place."""
+    levels = np.median([s.levels for s in sounds if s.has_onsets], axis=0)[None]
+    return Places(np.zeros_like(levels), levels, np.zeros(1), is_located=False)
