@@ -12,12 +12,16 @@ import numpy as np
 from rtbeam.array.geometry import MAX_GAIN_DB
 from rtbeam.axes import Real
 from rtbeam.health.findings import Survey
+from rtbeam.health.monitor import name_channels
 from rtbeam.health.sounds import Places
-from rtbeam.health.wavefronts import NEAREST, most_curvature
 
-FAULT_DB = 2.5  # sound microphones are made to within 1 dB either way
+# Sound microphones are made to within 1 dB either way, so only a gain beyond that is stored.
+FAULT_DB, STORED_DB = 2.5, 1.5
 LONE_DB = 25.0
-PLAUSIBLE_DB = 1.0  # by which the summed residuals of a distance may exceed the least
+NEAREST, NEAREST_MIC = 0.25, 0.08  # metres: the least r, and the least r + d
+# A distance is plausible if its summed residuals are within this of the least.
+PLAUSIBLE_DB, PLAUSIBLE_SHARE = 1.0, 0.25
+NEAR_COST = 0.3  # dB for each 1 / r in metres: of distances that fit alike, the farthest is taken
 # Echoes raise and lower the level from spot to spot: the error of one place, and more per metre.
 ERROR_DB, ERROR_DB_PER_METRE = 0.7, 2.0
 
@@ -28,8 +32,7 @@ def check_gains(result: Survey, places: Places) -> bool:
     fitted, least = _fit(places)
     agree = (np.sign(least) == np.sign(np.median(least, axis=0))).mean(axis=0) > 0.7
     gains, proven = np.median(fitted, axis=0), abs(np.median(least, axis=0)) * agree
-    span = np.ptp(places.paths, axis=1).max() if places.is_located else array.aperture
-    error = (ERROR_DB + ERROR_DB_PER_METRE * max(span, array.aperture)) / np.sqrt(len(places))
+    error = (ERROR_DB + ERROR_DB_PER_METRE * array.aperture) / np.sqrt(len(places))
     if not places.is_located:
         error += 20 * np.log10(1 + array.aperture / NEAREST)
     if (lead := np.diff(np.sort(gains))[-1]) > LONE_DB:
@@ -48,7 +51,11 @@ def check_gains(result: Survey, places: Places) -> bool:
         )
     elif not faulty.any():
         result.notes.append(f"the gains lie within {np.ptp(gains):.1f} dB of each other")
-    if (stored := faulty | (proven > error) & (len(places) > 1)).any():
+    slight = ~faulty & (abs(gains) > STORED_DB) & (proven > STORED_DB / 2 + error) & (len(places) > 1)
+    if slight.any():
+        channels = name_channels([array.channel_numbers[mic] for mic in np.flatnonzero(slight)])
+        result.notes.append(f"{channels} is a little off in gain, which the corrected array undoes")
+    if (stored := faulty | slight).any():
         total = (gains * stored + (array.gains_db or 0)).clip(-MAX_GAIN_DB, MAX_GAIN_DB)
         result.array = replace(array, gains_db=tuple((total.round(2) + 0.0).tolist()))
     return True
@@ -56,11 +63,14 @@ def check_gains(result: Survey, places: Places) -> bool:
 
 def _fit(places: Places) -> tuple[Real, Real]:
     """Return the gains (place, mic) at the best distance, and the least at a plausible one."""
-    nearness = np.linspace(0, 2, 41)[:, None, None] * most_curvature(places.paths)  # 1 / r
+    least = np.maximum(NEAREST, NEAREST_MIC - places.paths.min(axis=1, keepdims=True))
+    nearness = np.linspace(0, 1, 41)[:, None, None] / least  # 1 / r
     gains = places.levels + 20 * np.log10(1 + nearness * places.paths)
     # Of a pair, the first is the reference.
     gains -= np.median(gains[..., : 1 if gains.shape[-1] == 2 else None], axis=-1, keepdims=True)
     costs = abs(gains).sum(axis=-1, keepdims=True)
-    plausible = np.where(costs <= costs.min(axis=0) + PLAUSIBLE_DB, gains, np.nan)
-    best = np.take_along_axis(gains, costs.argmin(axis=0)[None], axis=0)[0]
+    most = (1 + PLAUSIBLE_SHARE) * costs.min(axis=0) + PLAUSIBLE_DB
+    plausible = np.where(costs <= most, gains, np.nan)
+    choice = (costs + NEAR_COST * nearness).argmin(axis=0, keepdims=True)
+    best = np.take_along_axis(gains, choice, axis=0)[0]
     return best, np.clip(0, np.nanmin(plausible, axis=0), np.nanmax(plausible, axis=0))

@@ -23,9 +23,9 @@ from rtbeam.health.sounds import Places
 from rtbeam.health.wavefronts import Wavefronts
 
 FREEDOM = 4
-# A sound array may seem this much smaller, as reverberation draws TDOAs towards zero, or larger, as
-# sound goes round its body.
-STRETCH = 0.8, 1.2
+# A sound array may seem larger, as sound goes round its body. It may also seem smaller, the more so
+# the more coherent reverberation is across it, since that draws TDOAs towards zero.
+LEAST_STRETCH, MOST_STRETCH = 0.85, 1.2
 POSITION_METRES, POSITION_SHARE = 0.0007, 0.01  # the standard error of a stated position
 FAULT_COST = 6.0  # of there being a fault of some kind at all
 LEAST_DELAY = 15e-6
@@ -61,7 +61,7 @@ class Hypothesis:
 class Evidence:
     """The paths from some places, against an array's geometry."""
 
-    def __init__(self, array: MicArray, places: Places, speed: float) -> None:
+    def __init__(self, array: MicArray, places: Places, diffuse: float, speed: float) -> None:
         self._array, self._paths, self._speed = array, places.paths, speed
         self._waves, self._symmetries = Wavefronts(array), symmetries(array)
         self._sizes = places.paths.std(axis=1)
@@ -72,6 +72,7 @@ class Evidence:
             + (POSITION_SHARE * self._sizes) ** 2
             + (thickness**2).sum(axis=1).mean()
         )
+        self._stretch = LEAST_STRETCH * (1 - diffuse), MOST_STRETCH
         self._spare = max(1, self._waves.spare)
         self.stated = Hypothesis(tuple(range(len(array))), (0.0,) * len(array))
 
@@ -91,7 +92,7 @@ class Evidence:
 
     def errors(self, hypothesis: Hypothesis) -> tuple[Real, Real]:
         """Return each place's RMS residual, in standard errors and as a share of its paths."""
-        squared = self._waves.squared_error(self._corrected(hypothesis), hypothesis.scale, STRETCH)
+        squared = self._waves.squared_error(self._corrected(hypothesis), hypothesis.scale, self._stretch)
         shares = np.sqrt(squared / len(self._array)) / (self._sizes + 1e-9)
         return np.sqrt(squared / self._spare / self._variances), shares
 
@@ -103,21 +104,22 @@ class Evidence:
             MAX_APERTURE / array.aperture,
         )
         scales = _SCALES[(least <= _SCALES) & (most >= _SCALES) | np.isclose(_SCALES, 1)]
-        misfits = self._misfit(paths, scales[:, None, None], (1, 1))
+        # Only the direction's length proves a scale; a larger array would also excuse any bend.
+        each = scales[:, None, None]
+        bent = (self._waves.residuals(paths, each) ** 2).sum(axis=-1)
+        misfits = self._student((self._waves.squared_error(paths, each, (1, 1)) - bent).clip(0))
         return np.asarray(scales[misfits <= misfits.min() + 1])
 
     def _cost(self, hypothesis: Hypothesis) -> float:
         mics, moved, delayed = len(self._array), len(hypothesis.moved), len(hypothesis.delayed)
         kinds = bool(moved) + bool(delayed) + (hypothesis.scale != 1)
-        # A delay may be one of some ten sizes.
-        choices = math.perm(mics, moved) * math.comb(mics, delayed) * 10**delayed
+        # A delay or a scale may be one of some ten sizes.
+        choices = math.perm(mics, moved) * math.comb(mics, delayed) * 10 ** (delayed + (hypothesis.scale != 1))
         misfit = self._misfit(self._corrected(hypothesis), hypothesis.scale)
         return float(misfit) + FAULT_COST * kinds + 2 * math.log(choices)
 
-    def _misfit(
-        self, paths: Real, scale: float | Real, stretch: tuple[float, float] = STRETCH
-    ) -> Real:
-        return self._student(self._waves.squared_error(paths, scale, stretch))
+    def _misfit(self, paths: Real, scale: float) -> Real:
+        return self._student(self._waves.squared_error(paths, scale, self._stretch))
 
     def _student(self, squared: Real) -> Real:
         terms = np.log1p(squared / self._variances / FREEDOM)
@@ -144,7 +146,7 @@ class Evidence:
         return [self._in_order(hypothesis, order) for order in orders[best]]
 
     def _reordered(self, hypothesis: Hypothesis) -> list[Hypothesis]:
-        """The best orders from random starts, and from that of the first place's paths."""
+        """The best orders from its own and from random starts; the very best also rescaled."""
         mics, rng = len(self._array), np.random.default_rng(0)
         starts = [np.array(hypothesis.order)]
         starts += [rng.permutation(mics) for _ in range(RANDOM_STARTS * (mics <= FULL_SEARCH_MICS))]
@@ -159,7 +161,7 @@ class Evidence:
         """Of the scales that fit, the nearest to the stated one is all that is proven."""
         scales = self.scales(hypothesis)
         scale = float(np.clip(1, scales[0], scales[-1]))
-        return replace(hypothesis, scale=1.0 if STRETCH[0] < scale < STRETCH[1] else scale)
+        return replace(hypothesis, scale=1.0 if self._stretch[0] < scale < self._stretch[1] else scale)
 
     def _delayed(self, hypothesis: Hypothesis) -> Iterator[Hypothesis]:
         """Fit the delay of each likely channel in turn, on finer and finer grids."""

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from rtbeam.array import format_channels
+from rtbeam.array import MicArray, format_channels
 from rtbeam.array.geometry import MAX_DELAY
 from rtbeam.health.findings import Survey
-from rtbeam.health.hypotheses import STRETCH, Evidence, Hypothesis
+from rtbeam.health.hypotheses import MOST_STRETCH, Evidence, Hypothesis
 from rtbeam.health.sounds import Places
 from rtbeam.health.wavefronts import Wavefronts
 
@@ -17,52 +17,61 @@ OVER_STATED, OVER_RIVALS = 8.0, 5.0
 CLOSE_ERRORS = 2.0  # standard errors, within which a hypothesis fits
 # A misfit that nothing explains is a fault only beyond what the array's body could cause.
 GROSS_ERRORS, GROSS_SHARE = 4.0, 0.2
+LEAST_SPARE = 3  # paths, for a change on the evidence of one place
 MORE = "talk or clap a metre away, from three places around the array in turn"
 
 
-def check_layout(result: Survey, places: Places, speed: float) -> bool:
+def check_layout(result: Survey, places: Places, diffuse: float, speed: float) -> bool:
     """Correct what the paths prove wrong. Return whether the array then fits them."""
-    evidence = Evidence(result.array, places, speed)
-    costs = evidence.search()
-    stated, best = evidence.stated, min(costs, key=costs.__getitem__)
-    rivals = [h for h in costs if costs[h] < costs[best] + OVER_RIVALS and not h.includes(best)]
-    is_refuted = costs[stated] - costs[best] > OVER_STATED
-    is_explained = is_refuted and np.median(evidence.errors(best)[0]) < CLOSE_ERRORS
-    # From one place, an echo or the array's body shifts the paths as these faults would.
-    is_repeated = len(places) > 1 or not (best.delayed or best.scale < 1)
-    if is_explained and is_repeated and not rivals:
-        _correct(result, best, evidence)
+    evidence = Evidence(result.array, places, diffuse, speed)
+    costs, stated = evidence.search(), evidence.stated
+    ranked = sorted(costs, key=costs.__getitem__)
+    likely = [each for each in ranked if costs[each] < costs[ranked[0]] + OVER_RIVALS]
+    fitting = [each for each in likely if np.median(evidence.errors(each)[0]) < CLOSE_ERRORS]
+    is_refuted = costs[stated] - costs[ranked[0]] > OVER_STATED
+    # What is proven is what all the likely hypotheses have in common.
+    proven = next((each for each in fitting if all(other.includes(each) for other in likely)), None)
+    if is_refuted and proven and _is_overdetermined(proven, places, result.array):
+        _correct(result, proven, evidence)
         return True
     errors, shares = evidence.errors(stated)
     is_gross = np.mean((errors > GROSS_ERRORS) & (shares > GROSS_SHARE)) >= 0.5
-    if is_explained and (is_gross or len(places) > 1):
+    faults = [each for each in fitting if each != stated]
+    if faults and (is_gross or (is_refuted and len(places) > 1)):
         result.problems.append(
-            f"the sound does not fit the geometry, but cannot tell whether {_causes([best, *rivals])}"
-            f" is wrong; {MORE}"
+            f"the sound does not fit the geometry; the cause may be {_causes(faults)}, but it "
+            f"cannot tell which; {MORE}"
         )
-    elif is_gross:
+        return False
+    if is_gross:
         result.problems.append(
-            "the sound does not fit the geometry in any order or size; is it the right array?"
+            "the sound does not fit the geometry, and no order or size was found that does; is it "
+            "the right array?"
         )
-    elif is_refuted or np.median(errors) > CLOSE_ERRORS:
+        return False
+    if ranked[0] != stated or np.median(errors) > CLOSE_ERRORS:
         result.doubts.append(
             "the sound fits the geometry only roughly; cannot tell whether that is due to echoes, "
             "the array's body or a small fault"
         )
-        return True
     else:
-        _confirm(result, places, evidence, is_order_unique=not rivals)
-        return True
-    return False
+        _confirm(result, places, evidence, is_order_unique=not any(each.moved for each in likely))
+    return True
+
+
+def _is_overdetermined(found: Hypothesis, places: Places, array: MicArray) -> bool:
+    """From one place, an echo or a body acts as a delay or a smaller size, and few paths fit much."""
+    is_mimicked = bool(found.delayed) or found.scale < 1
+    return len(places) > 1 or (Wavefronts(array).spare >= LEAST_SPARE and not is_mimicked)
 
 
 def _causes(hypotheses: list[Hypothesis]) -> str:
     causes = {
         "the order of some channels": any(each.moved for each in hypotheses),
         "the scale": any(each.scale != 1 for each in hypotheses),
-        "the timing of some channel": any(each.delayed for each in hypotheses),
+        "the timing of a channel": any(each.delayed for each in hypotheses),
     }
-    return ", ".join(cause for cause, is_open in causes.items() if is_open) + " or a position"
+    return ", ".join(cause for cause, is_open in causes.items() if is_open) + " or a wrong position"
 
 
 def _correct(result: Survey, found: Hypothesis, evidence: Evidence) -> None:
@@ -77,7 +86,7 @@ def _correct(result: Survey, found: Hypothesis, evidence: Evidence) -> None:
         array = replace(array, positions=array.positions[list(found.order)], design=None)
     if found.scale != 1:
         scales = evidence.scales(found)
-        is_bound = bool(scales[-1] / scales[0] > STRETCH[1])
+        is_bound = bool(scales[-1] / scales[0] > MOST_STRETCH)
         about = ("at least" if found.scale > 1 else "at most") if is_bound else "about"
         result.problems.append(
             f"the scale does not fit: the array is {about} {found.scale:.2f} times the size stated"

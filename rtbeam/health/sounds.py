@@ -119,18 +119,21 @@ def _levels(spectra: Spectra) -> Real:
     return np.asarray(loud - loud.mean())
 
 
-def clear(sounds: list[Sound], rate: int, array: MicArray, speed: float) -> list[Sound]:
+def diffuse_share(array: MicArray, rate: int, speed: float) -> float:
+    """Return how coherent sound from all round is. On a small array it is nearly 1."""
+    framing = Framing.at(min(rate, RATE))
+    coherence = diffuse_coherence(array.centred, framing.frequencies, speed=speed)
+    pairs = coherence[:, *np.triu_indices(len(array), 1)]
+    return float((_band_weights(framing) @ abs(pairs)).mean())
+
+
+def clear(sounds: list[Sound], diffuse: float) -> list[Sound]:
     """Return those that came from one place: the ones with onsets, or failing that steady ones."""
     sounds = [sound for sound in sounds if sound.spread < MOST_SPREAD]
     sudden = [s for s in sounds if s.has_onsets and s.coherence > LEAST_ONSET_COHERENCE]
     if len(sudden) >= LEAST_SOUNDS:
         return sudden
-    # On a small array, even noise from all round is coherent.
-    framing = Framing.at(min(rate, RATE))
-    coherence = diffuse_coherence(array.centred, framing.frequencies, speed=speed)
-    diffuse = _band_weights(framing) @ abs(coherence[:, *np.triu_indices(len(array), 1)])
-    steady = [s for s in sounds if s.coherence > LEAST_STEADY_COHERENCE + diffuse.mean()]
-    return steady if len(steady) >= LEAST_SOUNDS else []
+    return [s for s in sounds if s.coherence > min(LEAST_STEADY_COHERENCE + diffuse, 0.95)]
 
 
 def by_place(sounds: list[Sound]) -> Places:

@@ -40,7 +40,8 @@ def survey(
     if mics is None:
         return result
     heard = sounds.measure(mics, rate, result.array, speed)
-    clear = sounds.clear(heard, rate, result.array, speed)
+    diffuse = sounds.diffuse_share(result.array, rate, speed)
+    clear = sounds.clear(heard, diffuse)
     places = sounds.by_place(clear)
     if not (len(places) or any(sound.has_onsets for sound in heard)):
         result.problems.append(
@@ -55,7 +56,7 @@ def survey(
             "cannot tell the order, the scale or the timing, as no sound came clearly from one "
             "direction; talk or clap a metre away"
         )
-    elif check_layout(result, places, speed) and guided:
+    elif check_layout(result, places, diffuse, speed) and guided:
         delays = np.subtract(result.array.delays or 0, before.delays or 0)
         check_bearings(result, np.array([sound.paths for sound in clear]) - speed * delays)
     return result

@@ -35,10 +35,10 @@ class Wavefronts:
         self.spare = len(array) - 1 - seen
         """How many paths are left over when a direction has been fitted."""
 
-    def residuals(self, paths: Real, scale: float = 1.0) -> Real:
+    def residuals(self, paths: Real, scale: float | Real = 1.0) -> Real:
         """Return what the best w and k leave of the paths, if w may have any length."""
         paths, bend, curvature = self._fit(paths / scale, scale)
-        return scale * self._off_plane(paths - curvature * bend)
+        return np.asarray(scale * self._off_plane(paths - curvature * bend))
 
     def direction(self, paths: Real) -> Real:
         """Return w as (..., 3), along the axes that the array sees."""
