@@ -1,7 +1,7 @@
-"""Count the false alarms of `rtbeam check`, and the faults that it finds: check.py CACHE [--seed N].
+"""Count the false alarms of `rtbeam check`, and the faults it finds: check.py CACHE [--seed N].
 
 Each healthy array is checked as it is, and again with some of the faults in turn. The scenes are
-kept in the folder CACHE. The voices are the shipped ones, or the 16 kHz files in --speech DIR.
+kept in the folder CACHE. The voices are the shipped ones, or the FLAC files in --speech DIR.
 """
 
 import argparse

@@ -102,9 +102,9 @@ class CheckDialog(QDialog):
         self._reset(is_running=False)
         self._found = found
         self.progress.setValue(100)
-        self.prompt.setText(f"The check found {found.verdict}.")
+        self.prompt.setText(f"The result: {found.verdict}.")
         self.findings.setPlainText("\n".join(found.lines))
-        self.keep.setEnabled(True)
+        self.keep.setEnabled(found.is_corrected)
 
     def _keep(self) -> None:
         if self._found is None:

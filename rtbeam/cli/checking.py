@@ -29,7 +29,8 @@ def check(
         ),
     ] = False,
     out: Annotated[
-        Path | None, typer.Option(metavar="JSON", help="For the corrected and calibrated array.")
+        Path | None,
+        typer.Option(metavar="JSON", help="For the array, with what was proven wrong put right."),
     ] = None,
     seconds: options.Seconds = None,
     channels: options.Channels = None,
@@ -69,7 +70,8 @@ def check(
     print(f"{source.name}, as {mics.name}: {found.verdict}", *found.lines, sep="\n")
     if out:
         write_together(out.parent, {out.name: f"{to_json(found.array)}\n".encode()})
-        print(f"Written to {out}; use it with --array {out}")
+        state = "corrected" if found.is_corrected else "unchanged"
+        print(f"Written to {out}, {state}; use it with --array {out}")
     raise typer.Exit(int(bool(found.problems)))
 
 

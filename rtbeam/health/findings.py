@@ -7,6 +7,7 @@ from rtbeam.array import MicArray
 
 @dataclass
 class Survey:
+    stated: MicArray
     array: MicArray
     """With the corrections that the sound proves, and no others."""
     problems: list[str] = field(default_factory=list)
@@ -14,12 +15,22 @@ class Survey:
     """What the sound cannot tell."""
     notes: list[str] = field(default_factory=list)
     """What was found in order."""
+    is_heard: bool = False
+    """Whether any sound came clearly from one direction."""
+
+    @property
+    def is_corrected(self) -> bool:
+        return self.array is not self.stated
 
     @property
     def verdict(self) -> str:
         if count := len(self.problems):
             return f"{count} problem{'s' * (count > 1)}"
-        return "no problem" + " in what it could test, but cannot tell the rest" * bool(self.doubts)
+        if not self.doubts:
+            return "no problem"
+        return (
+            "no problem so far, but it cannot tell everything" if self.is_heard else "cannot tell"
+        )
 
     @property
     def lines(self) -> list[str]:

@@ -32,7 +32,8 @@ def check_gains(result: Survey, places: Places) -> bool:
     fitted, least = _fit(places)
     agree = (np.sign(least) == np.sign(np.median(least, axis=0))).mean(axis=0) > 0.7
     gains, proven = np.median(fitted, axis=0), abs(np.median(least, axis=0)) * agree
-    error = (ERROR_DB + ERROR_DB_PER_METRE * array.aperture) / np.sqrt(len(places))
+    size = max(array.aperture, np.ptp(places.paths, axis=1).max())  # the stated may be too small
+    error = (ERROR_DB + ERROR_DB_PER_METRE * size) / np.sqrt(len(places))
     if not places.is_located:
         error += 20 * np.log10(1 + array.aperture / NEAREST)
     if (lead := np.diff(np.sort(gains))[-1]) > LONE_DB:
@@ -51,7 +52,9 @@ def check_gains(result: Survey, places: Places) -> bool:
         )
     elif not faulty.any():
         result.notes.append(f"the gains lie within {np.ptp(gains):.1f} dB of each other")
-    slight = ~faulty & (abs(gains) > STORED_DB) & (proven > STORED_DB / 2 + error) & (len(places) > 1)
+    slight = (
+        ~faulty & (abs(gains) > STORED_DB) & (proven > STORED_DB / 2 + error) & (len(places) > 1)
+    )
     if slight.any():
         channels = name_channels([array.channel_numbers[mic] for mic in np.flatnonzero(slight)])
         result.notes.append(f"{channels} is a little off in gain, which the corrected array undoes")

@@ -4,14 +4,16 @@ A hypothesis costs -2 log of its posterior probability. Each place adds the Stud
 
     (n + v) log(1 + chi^2 / v),
 
-for the n paths that are spare once its source is fitted. With few degrees of freedom v, a place that
-an echo has spoilt proves little. Each fault adds twice the log of the number of its kind, so that
-one of very many must fit that much better (minimum description length).
+for the n paths that are spare once its source is fitted. With few degrees of freedom v, a place
+that an echo has spoilt proves little. Each fault adds twice the log of the number of its kind, so
+one of very many must fit that much better (minimum description length; Rissanen, 1978).
 """
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import permutations
 
 import numpy as np
 
@@ -28,9 +30,10 @@ FREEDOM = 4
 LEAST_STRETCH, MOST_STRETCH = 0.85, 1.2
 POSITION_METRES, POSITION_SHARE = 0.0007, 0.01  # the standard error of a stated position
 FAULT_COST = 6.0  # of there being a fault of some kind at all
+SIZES = 10  # about as many sizes of a delay or a scale can be told apart
 LEAST_DELAY = 15e-6
 MOST_STEPS, SHORTLIST = 10, 8
-RANDOM_STARTS, FULL_SEARCH_MICS = 40, 16
+RANDOM_STARTS, RANDOM_SEARCH_MICS, FULL_SEARCH_MICS = 40, 16, 5
 _SCALES = np.geomspace(1 / 32, 32, 281)
 
 
@@ -81,10 +84,10 @@ class Evidence:
         costs, best = {self.stated: self._cost(self.stated)}, self.stated
         for step in range(MOST_STEPS):
             tried = [*self._swapped(best)]
-            if self._misfit(self._corrected(best), best.scale) > FAULT_COST or step:
+            if step or self.misfit(best) > FAULT_COST:  # or else no fault could pay for itself
                 tried += [self._scaled(best), *self._delayed(best)]
                 tried += self._reordered(best) if step < 2 else []
-            costs |= {each: self._cost(each) for each in tried if each not in costs}
+            costs |= {each: self._cost(each) for each in dict.fromkeys(tried) if each not in costs}
             before, best = best, min(costs, key=costs.__getitem__)
             if costs[best] > costs[before] - 0.1:
                 break
@@ -92,7 +95,9 @@ class Evidence:
 
     def errors(self, hypothesis: Hypothesis) -> tuple[Real, Real]:
         """Return each place's RMS residual, in standard errors and as a share of its paths."""
-        squared = self._waves.squared_error(self._corrected(hypothesis), hypothesis.scale, self._stretch)
+        squared = self._waves.squared_error(
+            self._corrected(hypothesis), hypothesis.scale, self._stretch
+        )
         shares = np.sqrt(squared / len(self._array)) / (self._sizes + 1e-9)
         return np.sqrt(squared / self._spare / self._variances), shares
 
@@ -110,13 +115,16 @@ class Evidence:
         misfits = self._student((self._waves.squared_error(paths, each, (1, 1)) - bent).clip(0))
         return np.asarray(scales[misfits <= misfits.min() + 1])
 
+    def misfit(self, hypothesis: Hypothesis) -> float:
+        """Return its cost without that of its faults."""
+        return float(self._misfit(self._corrected(hypothesis), hypothesis.scale))
+
     def _cost(self, hypothesis: Hypothesis) -> float:
         mics, moved, delayed = len(self._array), len(hypothesis.moved), len(hypothesis.delayed)
-        kinds = bool(moved) + bool(delayed) + (hypothesis.scale != 1)
-        # A delay or a scale may be one of some ten sizes.
-        choices = math.perm(mics, moved) * math.comb(mics, delayed) * 10 ** (delayed + (hypothesis.scale != 1))
-        misfit = self._misfit(self._corrected(hypothesis), hypothesis.scale)
-        return float(misfit) + FAULT_COST * kinds + 2 * math.log(choices)
+        is_scaled = hypothesis.scale != 1
+        kinds = bool(moved) + bool(delayed) + is_scaled
+        choices = math.perm(mics, moved) * math.comb(mics, delayed) * SIZES ** (delayed + is_scaled)
+        return self.misfit(hypothesis) + FAULT_COST * kinds + 2 * math.log(choices)
 
     def _misfit(self, paths: Real, scale: float) -> Real:
         return self._student(self._waves.squared_error(paths, scale, self._stretch))
@@ -129,7 +137,7 @@ class Evidence:
         """Return the paths (..., place, position), in its own order or in others (..., mic)."""
         paths = self._paths - self._speed * np.array(hypothesis.delays)
         channels = np.argsort(hypothesis.order if orders is None else orders)
-        return np.moveaxis(paths[:, channels], 0, -2)
+        return np.asarray(np.moveaxis(paths[:, channels], 0, -2))
 
     def _unscaled_misfit(self, hypothesis: Hypothesis, orders: Indices) -> Real:
         """A quick cost for the search, to which the array's size matters little."""
@@ -146,22 +154,25 @@ class Evidence:
         return [self._in_order(hypothesis, order) for order in orders[best]]
 
     def _reordered(self, hypothesis: Hypothesis) -> list[Hypothesis]:
-        """The best orders from its own and from random starts; the very best also rescaled."""
+        """All orders of a few microphones, or the best from many starts; the first also scaled."""
         mics, rng = len(self._array), np.random.default_rng(0)
-        starts = [np.array(hypothesis.order)]
-        starts += [rng.permutation(mics) for _ in range(RANDOM_STARTS * (mics <= FULL_SEARCH_MICS))]
-        orders = np.array(
-            [descend(start, lambda o: self._unscaled_misfit(hypothesis, o)) for start in starts]
-        )
-        orders = orders[np.argsort(self._unscaled_misfit(hypothesis, orders), kind="stable")]
-        found = [self._in_order(hypothesis, order) for order in orders]
+        cost = partial(self._unscaled_misfit, hypothesis)
+        if mics <= FULL_SEARCH_MICS:
+            orders = np.array(list(permutations(range(mics))))
+        else:
+            count = RANDOM_STARTS * (mics <= RANDOM_SEARCH_MICS)
+            starts = [np.array(hypothesis.order), *(rng.permutation(mics) for _ in range(count))]
+            orders = np.array([descend(start, cost) for start in starts])
+        found = [self._in_order(hypothesis, order) for order in orders[cost(orders).argsort()]]
         return [*found, self._scaled(found[0])]
 
     def _scaled(self, hypothesis: Hypothesis) -> Hypothesis:
         """Of the scales that fit, the nearest to the stated one is all that is proven."""
         scales = self.scales(hypothesis)
         scale = float(np.clip(1, scales[0], scales[-1]))
-        return replace(hypothesis, scale=1.0 if self._stretch[0] < scale < self._stretch[1] else scale)
+        return replace(
+            hypothesis, scale=1.0 if self._stretch[0] < scale < self._stretch[1] else scale
+        )
 
     def _delayed(self, hypothesis: Hypothesis) -> Iterator[Hypothesis]:
         """Fit the delay of each likely channel in turn, on finer and finer grids."""

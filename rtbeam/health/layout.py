@@ -39,8 +39,8 @@ def check_layout(result: Survey, places: Places, diffuse: float, speed: float) -
     faults = [each for each in fitting if each != stated]
     if faults and (is_gross or (is_refuted and len(places) > 1)):
         result.problems.append(
-            f"the sound does not fit the geometry; the cause may be {_causes(faults)}, but it "
-            f"cannot tell which; {MORE}"
+            f"the sound does not fit the geometry; cannot tell whether the cause is "
+            f"{_causes(faults)}; {MORE}"
         )
         return False
     if is_gross:
@@ -55,12 +55,14 @@ def check_layout(result: Survey, places: Places, diffuse: float, speed: float) -
             "the array's body or a small fault"
         )
     else:
-        _confirm(result, places, evidence, is_order_unique=not any(each.moved for each in likely))
+        alike = evidence.misfit(stated) + OVER_RIVALS
+        is_unique = all(evidence.misfit(each) > alike for each in ranked if each.moved)
+        _confirm(result, places, evidence, is_order_unique=is_unique)
     return True
 
 
 def _is_overdetermined(found: Hypothesis, places: Places, array: MicArray) -> bool:
-    """From one place, an echo or a body acts as a delay or a smaller size, and few paths fit much."""
+    """From one place, few paths fit anything, and an echo acts as a delay or a smaller size."""
     is_mimicked = bool(found.delayed) or found.scale < 1
     return len(places) > 1 or (Wavefronts(array).spare >= LEAST_SPARE and not is_mimicked)
 
@@ -96,9 +98,8 @@ def _correct(result: Survey, found: Hypothesis, evidence: Evidence) -> None:
         array = replace(array, positions=positions, design=None)
     for mic in found.delayed:
         when = "late" if found.delays[mic] > 0 else "early"
-        result.problems.append(
-            f"channel {numbers[mic]} is about {abs(found.delays[mic]) * 1e6:.0f} microseconds {when}"
-        )
+        micros = abs(found.delays[mic]) * 1e6
+        result.problems.append(f"channel {numbers[mic]} is about {micros:.0f} microseconds {when}")
     if found.delayed:
         total = np.add(found.delays, array.delays or 0).clip(-MAX_DELAY, MAX_DELAY)
         array = replace(array, delays=tuple((total.round(7) + 0.0).tolist()))
@@ -109,18 +110,17 @@ def _confirm(result: Survey, places: Places, evidence: Evidence, *, is_order_uni
     """Say what the sound bears out, and where a fault would have gone unheard."""
     array, waves = result.array, Wavefronts(result.array)
     if not waves.spare:
-        result.doubts.append(
-            "cannot tell the order or the timing of so few microphones; a guided check can tell "
-            "a turn or a mirror image"
-        )
+        result.doubts.append("cannot tell the order or the timing of so few microphones")
     elif len(places) < 2:
         result.doubts.append(
-            f"the order and the timing fit, but sound from one direction cannot tell; {MORE}"
+            f"the order fits, but sound from one direction can fit a wrong order; {MORE}"
         )
     elif not is_order_unique:
         result.doubts.append(f"the order fits, but cannot tell it from another; {MORE}")
     else:
-        result.notes.append("the channels' order and timing fit the geometry")
+        result.notes.append(
+            "the channels' order fits the geometry, and none was found late or early"
+        )
     if array.shape != "3-D" and (least := evidence.scales(evidence.stated)[0]) < 0.75:
         result.doubts.append(
             f"cannot tell the scale: all sound came from off the array's {array.shape}, or it is "

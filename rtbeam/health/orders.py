@@ -33,7 +33,7 @@ def descend(order: Indices, cost: Callable[[Indices], Real]) -> Indices:
 
 
 def symmetries(array: MicArray) -> Indices:
-    """Return (symmetry, mic): the orders that only turn or mirror the array, and so fit any sound."""
+    """Return (symmetry, mic): the orders that only turn or mirror the array."""
     distances, orders = array.distances, np.zeros((1, 0), int)
     tolerance = min(SAME_METRES, np.sort(distances)[:, 1].min() / 4)
     for mic in range(len(array)):

@@ -1,4 +1,4 @@
-"""Measuring the TDOAs, levels and polarities of a recording's clear sounds, place by place.
+"""Measuring the TDOAs and levels of a recording's clear sounds, place by place.
 
 Nothing here trusts the order of the microphones, and their size only roughly.
 """
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import soxr
-from scipy.ndimage import maximum_filter1d
+from numpy.lib.stride_tricks import sliding_window_view
 
 from rtbeam.acoustics import decibels, diffuse_coherence
 from rtbeam.array import MicArray
@@ -20,10 +20,10 @@ from rtbeam.stft import Analysis, Framing
 RATE = 16000  # nothing above HIGH_HZ is used
 SEGMENT_FRAMES = 32  # a quarter of a second, in which a talker hardly moves
 # The direct sound comes before its echoes. So a bin counts by how far it exceeds ONSET_RISE times
-# its highest power in the last 100 ms. That leaves far less bias than tracking can afford to.
-ONSET_RISE, PAST_FRAMES = 4.0, 13
+# its highest power in the last 60 ms. That leaves far less bias than tracking can afford to.
+ONSET_RISE, PAST_FRAMES = 3.0, 7
 STEADY_WEIGHT = 0.002  # what every bin has all the same, for a sound without onsets
-LEAST_ONSET_COHERENCE, LEAST_STEADY_COHERENCE = 0.4, 0.25
+LEAST_ONSET_COHERENCE, LEAST_STEADY_COHERENCE = 0.3, 0.25
 MOST_SPREAD = 20e-6  # seconds by which the pairs may disagree
 LEVEL_HZ = 3000  # above this, the array's own body casts shadows
 LEAST_SOUNDS, MOST_PLACES = 2, 8
@@ -45,7 +45,7 @@ class Sound:
 
     @property
     def error(self) -> float:
-        """The standard error of a path in metres, as fitted to simulated and measured rooms."""
+        """The standard error of a path in metres, as fitted to simulated rooms."""
         return (0.001 if self.has_onsets else 0.002) * (1 / self.coherence - 1) + 0.0005
 
 
@@ -64,22 +64,24 @@ class Places:
 
 
 def measure(audio: Audio, rate: int, array: MicArray, speed: float) -> list[Sound]:
-    """Return every segment of (sample, mic) that is not silent, as the array's calibration has it."""
-    audio = audio - audio.mean(axis=0, dtype=float).astype(np.float32)
+    """Return every segment of (sample, mic) that is not silent, with the calibration undone."""
+    audio = audio - audio.mean(axis=0, dtype=float).astype(np.float32)  # or its ends are steps
     if rate > RATE:
         audio, rate = soxr.resample(audio, rate, RATE), RATE
     framing = Framing.at(rate)
     # Pre-emphasis, so that the window leaks no rumble into the band.
     emphasised = np.diff(audio, axis=0) / (abs(audio).max() + TINY)
     analysis, size = Analysis(framing, len(array)), SEGMENT_FRAMES * framing.hop
-    calibration, longest = array.calibration(framing.frequencies), 12 * array.aperture + 0.1
+    calibration = array.calibration(framing.frequencies)
+    longest = 12 * array.aperture + 0.1  # metres; centimetres may have been read as millimetres
     sounds, past = [], np.full((PAST_FRAMES + 1, len(framing.frequencies)), np.inf)
     for index, start in enumerate(range(0, len(emphasised) - size + 1, size)):
         spectra = analysis.push(emphasised[start : start + size])
-        spectra = spectra if calibration is None else spectra * calibration
+        if calibration is not None:
+            spectra *= calibration
         power = (abs(spectra) ** 2).mean(axis=1)
         past = np.vstack([past[-PAST_FRAMES - 1 :], power])
-        recent = maximum_filter1d(past, PAST_FRAMES, axis=0)[PAST_FRAMES // 2 :][: len(power)]
+        recent = sliding_window_view(past, PAST_FRAMES, axis=0)[: len(power)].max(axis=-1)
         onsets = (power - ONSET_RISE * recent).clip(0) / (power + TINY)
         if power.max() > TINY:
             sounds.append(_sound(index, spectra, onsets, framing, longest, speed))
@@ -96,13 +98,13 @@ def _band_weights(framing: Framing) -> Real:
 def _sound(
     index: int, spectra: Spectra, onsets: Real, framing: Framing, longest: float, speed: float
 ) -> Sound:
-    """Time the microphones by GCC-PHAT, whose peak is negative for one that is inverted."""
+    """Time the microphones by GCC-PHAT (Knapp and Carter, 1976), weighted by the onsets."""
     mics, hertz = spectra.shape[1], framing.frequencies
     weights = ((onsets + STEADY_WEIGHT) * _band_weights(framing)).astype(np.float32)
     phases, references = spectra / (abs(spectra) + TINY), reference_mics(mics)
     cross = (phases * weights[:, None]).T @ phases[:, references].conj().transpose(2, 0, 1)
     cross = cross.transpose(1, 2, 0) / weights.sum()
-    leads, correlations, spread = correlate(cross, framing, longest / speed)
+    leads, _, spread = correlate(cross, framing, longest / speed)
     turns = np.exp(-2j * np.pi * np.outer(leads, hertz))
     aligned = np.einsum("mrb,mb,rb->mr", cross, turns, turns[references].conj()).real
     coherence = aligned.mean(axis=1, where=np.arange(mics)[:, None] != references).min()
@@ -117,6 +119,15 @@ def _levels(spectra: Spectra) -> Real:
     common = levels.mean(axis=1)
     loud = levels[common >= np.percentile(common, 75)].mean(axis=0, dtype=float)
     return np.asarray(loud - loud.mean())
+
+
+def has_common_sound(audio: Audio, sounds: list[Sound]) -> bool:
+    """Tell whether (sample, mic) holds more than each channel's own steady noise."""
+    if sum(sound.has_onsets for sound in sounds) >= LEAST_SOUNDS:
+        return True
+    covariance = np.cov(audio[:: 1 + len(audio) // 100_000].T)
+    sizes = np.sqrt(np.diag(covariance))
+    return bool(sounds) and bool((np.triu(abs(covariance), 1) > 0.1 * np.outer(sizes, sizes)).any())
 
 
 def diffuse_share(array: MicArray, rate: int, speed: float) -> float:
@@ -148,7 +159,7 @@ def by_place(sounds: list[Sound]) -> Places:
     while free.any() and len(shares) < MOST_PLACES:
         weights = together * free * errors**-2
         centre = (weights.sum(axis=1) * free).argmax()
-        # Sounds that differ by more than their errors are no mean place: their mean is no wave.
+        # The mean of two different waves is no wave, so only the nearest sounds count.
         near = weights[centre] * (apart[centre] < 0.03 * size + 2 * errors)
         shares = np.vstack([shares, near / near.sum()])
         free &= apart[centre] > 0.3 * size + 3 * errors
@@ -157,5 +168,6 @@ def by_place(sounds: list[Sound]) -> Places:
 
 def unlocated(sounds: list[Sound]) -> Places:
     """Return the levels of sounds whose paths are not known, as one place."""
-    levels = np.median([s.levels for s in sounds if s.has_onsets], axis=0)[None]
+    sudden = [sound for sound in sounds if sound.has_onsets]
+    levels = np.median([sound.levels for sound in sudden or sounds], axis=0)[None]
     return Places(np.zeros_like(levels), levels, np.zeros(1), is_located=False)

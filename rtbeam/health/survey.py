@@ -33,7 +33,8 @@ def survey(
     """Take (sample, channel). If `guided`, it holds a sound in front and then on the left."""
     _check_types(rate, array, guided, speed)
     check_speed(speed)
-    audio, rate, result = _samples(audio), int(Framing.at(rate).rate), Survey(load(array))
+    audio, rate, array = _samples(audio), int(Framing.at(rate).rate), load(array)
+    result = Survey(array, array)
     if len(audio) < LEAST_SECONDS * rate:
         raise RtbeamError(f"a check needs {LEAST_SECONDS:g} s of sound or more")
     mics = check_channels(result, audio, rate, speed)
@@ -43,15 +44,17 @@ def survey(
     diffuse = sounds.diffuse_share(result.array, rate, speed)
     clear = sounds.clear(heard, diffuse)
     places = sounds.by_place(clear)
-    if not (len(places) or any(sound.has_onsets for sound in heard)):
+    result.is_heard = bool(len(places))
+    if not (result.is_heard or sounds.has_common_sound(mics, heard)):
         result.problems.append(
-            "no sound came clearly from one direction; talk or clap a metre away"
+            "the microphones heard nothing but their own noise; see that they are connected, and "
+            "talk or clap a metre away"
         )
         return result
-    if not check_gains(result, places if len(places) else sounds.unlocated(heard)):
+    if not check_gains(result, places if result.is_heard else sounds.unlocated(heard)):
         return result
     before = result.array
-    if not len(places):
+    if not result.is_heard:
         result.doubts.append(
             "cannot tell the order, the scale or the timing, as no sound came clearly from one "
             "direction; talk or clap a metre away"

@@ -45,7 +45,8 @@ def check_channels(result: Survey, audio: Audio, rate: int, speed: float) -> Aud
                 f"{channels} {fault}" + f", {share:.0%} of the time" * (share < 0.7)
             )
     lasting = [key for key, share in shares.items() if share > LASTING_SHARE]
-    array = invert(array, [mic for mic, fault in lasting if fault is Fault.INVERTED])
+    if flipped := {mic + 1 for mic, fault in lasting if fault is Fault.INVERTED}:
+        array = replace(array, inverted=tuple(sorted(flipped ^ set(array.inverted or ()))) or None)
     kept = np.ones(len(array), bool)
     kept[[mic for mic, fault in lasting if fault not in (Fault.INVERTED, Fault.CLIPPING)]] = False
     if kept.sum() < MIN_MICROPHONES:
@@ -58,9 +59,3 @@ def check_channels(result: Survey, audio: Audio, rate: int, speed: float) -> Aud
     result.array = array if kept.all() else array.keep(kept, audio.shape[1])
     mics[~(abs(mics) < MAX_SAMPLE)] = 0
     return mics if kept.all() else mics[:, kept]
-
-
-def invert(array: MicArray, mics: list[int]) -> MicArray:
-    """Return the array with the opposite polarity for these microphones, counted from 0."""
-    inverted = {mic + 1 for mic in mics} ^ set(array.inverted or ())
-    return replace(array, inverted=tuple(sorted(inverted)) or None)
