@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from physics import SPEED, diffuse_field, towards, turn
+from physics import SPEED, diffuse_field, plane_wave, towards, turn
 from rtbeam import array, offline
 from rtbeam.array import MicArray
 from rtbeam.errors import RtbeamError
@@ -106,6 +106,23 @@ def test_another_arrays_geometry_is_reported_and_left_alone(stated):
     found = survey(claps(RING8, AROUND, 1), 16000, stated)
     assert "does not fit the geometry" in found.problems[0]
     assert not found.is_corrected
+
+
+def test_electrical_clicks_are_not_held_against_the_geometry():
+    mics = array.load("sphere:8,0.1")
+    audio = claps(mics.positions, AROUND, 1.2)
+    audio[3000::4000] += 0.3
+    found = survey(audio, 16000, mics)
+    assert not found.is_corrected
+    assert "fit" not in "".join(found.problems)
+
+
+def test_a_tones_standing_wave_is_no_gain():
+    mics, times = array.load("ring8"), np.arange(48000) / 16000
+    beeps = 0.1 * np.sin(4000 * np.pi * times) * np.sin(4 * np.pi * times).clip(0) ** 2
+    audio = plane_wave(mics, beeps, 16000, 0) + 0.6 * plane_wave(mics, beeps, 16000, 180)
+    found = survey(audio + np.random.default_rng(0).normal(0, 1e-5, audio.shape), 16000, mics)
+    assert (found.problems, found.is_corrected) == ([], False)
 
 
 def test_talkers_high_over_a_flat_array_do_not_shrink_it():

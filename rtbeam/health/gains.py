@@ -40,6 +40,9 @@ def check_gains(result: Survey, places: Places) -> bool:
         loud = array.channel_numbers[gains.argmax()]
         result.problems.append(f"channel {loud} is {lead:.0f} dB over the rest; are they dead?")
         return False
+    if places.is_tone:
+        result.doubts.append("cannot tell the gains from a tone's standing waves; talk or clap")
+        return True
     faulty = (abs(gains) > FAULT_DB) & (proven > FAULT_DB / 2 + error)
     for mic in np.flatnonzero(faulty):
         more = "louder" if gains[mic] > 0 else "quieter"

@@ -25,6 +25,8 @@ ONSET_RISE, PAST_FRAMES = 3.0, 7
 STEADY_WEIGHT = 0.002  # what every bin has all the same, for a sound without onsets
 LEAST_ONSET_COHERENCE, LEAST_STEADY_COHERENCE = 0.3, 0.25
 MOST_SPREAD = 20e-6  # seconds by which the pairs may disagree
+AT_ONCE_METRES = 0.002
+TONE_BINS, TONE_SHARE = 5, 0.8  # a tone has this share of its power in so few bins
 LEVEL_HZ = 3000  # above this, the array's own body casts shadows
 LEAST_SOUNDS, MOST_PLACES = 2, 8
 
@@ -33,7 +35,6 @@ LEAST_SOUNDS, MOST_PLACES = 2, 8
 class Sound:
     """What one segment holds."""
 
-    index: int
     paths: Real
     """(mic,): how much farther the sound went to each microphone than to the average, in metres."""
     levels: Real
@@ -42,6 +43,7 @@ class Sound:
     """From 0 to 1: how much the least coherent microphone shares with the rest, once aligned."""
     spread: float
     has_onsets: bool
+    is_tone: bool
 
     @property
     def error(self) -> float:
@@ -56,6 +58,8 @@ class Places:
     paths: Real
     levels: Real
     errors: Real
+    is_tone: bool = False
+    """Whether most of the sounds were tones."""
     is_located: bool = True
     """If not, the paths are unknown, and given as zeros."""
 
@@ -75,7 +79,7 @@ def measure(audio: Audio, rate: int, array: MicArray, speed: float) -> list[Soun
     calibration = array.calibration(framing.frequencies)
     longest = 12 * array.aperture + 0.1  # metres; centimetres may have been read as millimetres
     sounds, past = [], np.full((PAST_FRAMES + 1, len(framing.frequencies)), np.inf)
-    for index, start in enumerate(range(0, len(emphasised) - size + 1, size)):
+    for start in range(0, len(emphasised) - size + 1, size):
         spectra = analysis.push(emphasised[start : start + size])
         if calibration is not None:
             spectra *= calibration
@@ -84,7 +88,7 @@ def measure(audio: Audio, rate: int, array: MicArray, speed: float) -> list[Soun
         recent = sliding_window_view(past, PAST_FRAMES, axis=0)[: len(power)].max(axis=-1)
         onsets = (power - ONSET_RISE * recent).clip(0) / (power + TINY)
         if power.max() > TINY:
-            sounds.append(_sound(index, spectra, onsets, framing, longest, speed))
+            sounds.append(_sound(spectra, onsets, framing, longest, speed))
     return sounds
 
 
@@ -95,9 +99,7 @@ def _band_weights(framing: Framing) -> Real:
     return np.asarray(weights / weights.sum(), np.float32)
 
 
-def _sound(
-    index: int, spectra: Spectra, onsets: Real, framing: Framing, longest: float, speed: float
-) -> Sound:
+def _sound(spectra: Spectra, onsets: Real, framing: Framing, longest: float, speed: float) -> Sound:
     """Time the microphones by GCC-PHAT (Knapp and Carter, 1976), weighted by the onsets."""
     mics, hertz = spectra.shape[1], framing.frequencies
     weights = ((onsets + STEADY_WEIGHT) * _band_weights(framing)).astype(np.float32)
@@ -110,7 +112,9 @@ def _sound(
     coherence = aligned.mean(axis=1, where=np.arange(mics)[:, None] != references).min()
     has_onsets = weights.sum() > 2 * STEADY_WEIGHT * len(weights)
     levels = _levels(spectra[..., (hertz > LOW_HZ) & (hertz < LEVEL_HZ)])
-    return Sound(index, -speed * leads, levels, float(coherence), spread, bool(has_onsets))
+    powers = np.sort((abs(spectra) ** 2).sum(axis=(0, 1)))
+    is_tone = powers[-TONE_BINS:].sum() > TONE_SHARE * powers.sum()
+    return Sound(-speed * leads, levels, float(coherence), spread, bool(has_onsets), bool(is_tone))
 
 
 def _levels(spectra: Spectra) -> Real:
@@ -138,9 +142,11 @@ def diffuse_share(array: MicArray, rate: int, speed: float) -> float:
     return float((_band_weights(framing) @ abs(pairs)).mean())
 
 
-def clear(sounds: list[Sound], diffuse: float) -> list[Sound]:
+def clear(sounds: list[Sound], array: MicArray, diffuse: float) -> list[Sound]:
     """Return those that came from one place: the ones with onsets, or failing that steady ones."""
-    sounds = [sound for sound in sounds if sound.spread < MOST_SPREAD]
+    # No wave reaches all of a 3-D array at once; electrical noise does.
+    least = AT_ONCE_METRES * (array.shape == "3-D")
+    sounds = [s for s in sounds if s.spread < MOST_SPREAD and s.paths.std() >= least]
     sudden = [s for s in sounds if s.has_onsets and s.coherence > LEAST_ONSET_COHERENCE]
     if len(sudden) >= LEAST_SOUNDS:
         return sudden
@@ -150,7 +156,7 @@ def clear(sounds: list[Sound], diffuse: float) -> list[Sound]:
 def by_place(sounds: list[Sound]) -> Places:
     """Average the sounds around each of a few well separated places, the best heard first."""
     if not sounds:
-        return Places(*np.zeros((3, 0)))
+        return Places(np.zeros(0), np.zeros(0), np.zeros(0))
     paths, levels = np.array([s.paths for s in sounds]), np.array([s.levels for s in sounds])
     errors, size = np.array([s.error for s in sounds]), np.median(paths.std(axis=1))
     apart = (paths[:, None] - paths).std(axis=2)
@@ -163,11 +169,15 @@ def by_place(sounds: list[Sound]) -> Places:
         near = weights[centre] * (apart[centre] < 0.03 * size + 2 * errors)
         shares = np.vstack([shares, near / near.sum()])
         free &= apart[centre] > 0.3 * size + 3 * errors
-    return Places(shares @ paths, shares @ levels, shares @ errors)
+    return Places(shares @ paths, shares @ levels, shares @ errors, _are_tones(sounds))
 
 
 def unlocated(sounds: list[Sound]) -> Places:
     """Return the levels of sounds whose paths are not known, as one place."""
-    sudden = [sound for sound in sounds if sound.has_onsets]
-    levels = np.median([sound.levels for sound in sudden or sounds], axis=0)[None]
-    return Places(np.zeros_like(levels), levels, np.zeros(1), is_located=False)
+    sounds = [sound for sound in sounds if sound.has_onsets] or sounds
+    levels = np.median([sound.levels for sound in sounds], axis=0)[None]
+    return Places(np.zeros_like(levels), levels, np.zeros(1), _are_tones(sounds), is_located=False)
+
+
+def _are_tones(sounds: list[Sound]) -> bool:
+    return 2 * sum(sound.is_tone for sound in sounds) > len(sounds)

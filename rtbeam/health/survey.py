@@ -42,7 +42,7 @@ def survey(
         return result
     heard = sounds.measure(mics, rate, result.array, speed)
     diffuse = sounds.diffuse_share(result.array, rate, speed)
-    clear = sounds.clear(heard, diffuse)
+    clear = sounds.clear(heard, result.array, diffuse)
     places = sounds.by_place(clear)
     result.is_heard = bool(len(places))
     if not (result.is_heard or sounds.has_common_sound(mics, heard)):
