@@ -13,7 +13,7 @@ from rtbeam.array.geometry import MAX_GAIN_DB
 from rtbeam.axes import Real
 from rtbeam.health.findings import Survey
 from rtbeam.health.monitor import name_channels
-from rtbeam.health.sounds import Places
+from rtbeam.health.places import Places
 
 # Sound microphones are made to within 1 dB either way, so only a gain beyond that is stored.
 FAULT_DB, STORED_DB = 2.5, 1.5

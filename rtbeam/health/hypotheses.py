@@ -6,7 +6,7 @@ A hypothesis costs -2 log of its posterior probability. Each place adds the Stud
 
 for the n paths that are spare once its source is fitted. With few degrees of freedom v, a place
 that an echo has spoilt proves little. Each fault adds twice the log of the number of its kind, so
-one of very many must fit that much better (minimum description length; Rissanen, 1978).
+one of very many must fit that much better (minimum description length).
 """
 
 import math
@@ -21,7 +21,7 @@ from rtbeam.array import MicArray
 from rtbeam.array.geometry import MAX_APERTURE, MAX_DELAY, MIN_SPACING
 from rtbeam.axes import Indices, Real
 from rtbeam.health.orders import descend, plainest, swaps, symmetries
-from rtbeam.health.sounds import Places
+from rtbeam.health.places import Places
 from rtbeam.health.wavefronts import Wavefronts
 
 FREEDOM = 4

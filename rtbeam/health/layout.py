@@ -8,7 +8,7 @@ from rtbeam.array import MicArray, format_channels
 from rtbeam.array.geometry import MAX_DELAY
 from rtbeam.health.findings import Survey
 from rtbeam.health.hypotheses import MOST_STRETCH, Evidence, Hypothesis
-from rtbeam.health.sounds import Places
+from rtbeam.health.places import Places
 from rtbeam.health.wavefronts import Wavefronts
 
 # By how much a hypothesis must cost less than the stated geometry, and than any other. These are

@@ -1,4 +1,4 @@
-"""Measuring the TDOAs and levels of a recording's clear sounds, place by place.
+"""Measuring the TDOAs and levels of a recording's sounds, and picking the clear ones.
 
 Nothing here trusts the order of the microphones, and their size only roughly.
 """
@@ -25,10 +25,10 @@ ONSET_RISE, PAST_FRAMES = 3.0, 7
 STEADY_WEIGHT = 0.002  # what every bin has all the same, for a sound without onsets
 LEAST_ONSET_COHERENCE, LEAST_STEADY_COHERENCE = 0.3, 0.25
 MOST_SPREAD = 20e-6  # seconds by which the pairs may disagree
-AT_ONCE_METRES = 0.002
+AT_ONCE_METRES = 0.002  # the RMS of paths that count as none
 TONE_BINS, TONE_SHARE = 5, 0.8  # a tone has this share of its power in so few bins
 LEVEL_HZ = 3000  # above this, the array's own body casts shadows
-LEAST_SOUNDS, MOST_PLACES = 2, 8
+LEAST_SOUNDS = 2  # a single one may be chance
 
 
 @dataclass(frozen=True)
@@ -49,22 +49,6 @@ class Sound:
     def error(self) -> float:
         """The standard error of a path in metres, as fitted to simulated rooms."""
         return (0.001 if self.has_onsets else 0.002) * (1 / self.coherence - 1) + 0.0005
-
-
-@dataclass(frozen=True)
-class Places:
-    """The sounds' averages, (place, ...). An echo's bias does not average out within a place."""
-
-    paths: Real
-    levels: Real
-    errors: Real
-    is_tone: bool = False
-    """Whether most of the sounds were tones."""
-    is_located: bool = True
-    """If not, the paths are unknown, and given as zeros."""
-
-    def __len__(self) -> int:
-        return len(self.paths)
 
 
 def measure(audio: Audio, rate: int, array: MicArray, speed: float) -> list[Sound]:
@@ -100,7 +84,7 @@ def _band_weights(framing: Framing) -> Real:
 
 
 def _sound(spectra: Spectra, onsets: Real, framing: Framing, longest: float, speed: float) -> Sound:
-    """Time the microphones by GCC-PHAT (Knapp and Carter, 1976), weighted by the onsets."""
+    """Time the microphones by GCC-PHAT, weighted by the onsets."""
     mics, hertz = spectra.shape[1], framing.frequencies
     weights = ((onsets + STEADY_WEIGHT) * _band_weights(framing)).astype(np.float32)
     phases, references = spectra / (abs(spectra) + TINY), reference_mics(mics)
@@ -151,33 +135,3 @@ def clear(sounds: list[Sound], array: MicArray, diffuse: float) -> list[Sound]:
     if len(sudden) >= LEAST_SOUNDS:
         return sudden
     return [s for s in sounds if s.coherence > min(LEAST_STEADY_COHERENCE + diffuse, 0.95)]
-
-
-def by_place(sounds: list[Sound]) -> Places:
-    """Average the sounds around each of a few well separated places, the best heard first."""
-    if not sounds:
-        return Places(np.zeros(0), np.zeros(0), np.zeros(0))
-    paths, levels = np.array([s.paths for s in sounds]), np.array([s.levels for s in sounds])
-    errors, size = np.array([s.error for s in sounds]), np.median(paths.std(axis=1))
-    apart = (paths[:, None] - paths).std(axis=2)
-    together = apart < 0.1 * size + 1.5 * np.minimum(errors[:, None], errors)
-    free, shares = together.sum(axis=1) >= LEAST_SOUNDS, np.zeros((0, len(sounds)))
-    while free.any() and len(shares) < MOST_PLACES:
-        weights = together * free * errors**-2
-        centre = (weights.sum(axis=1) * free).argmax()
-        # The mean of two different waves is no wave, so only the nearest sounds count.
-        near = weights[centre] * (apart[centre] < 0.03 * size + 2 * errors)
-        shares = np.vstack([shares, near / near.sum()])
-        free &= apart[centre] > 0.3 * size + 3 * errors
-    return Places(shares @ paths, shares @ levels, shares @ errors, _are_tones(sounds))
-
-
-def unlocated(sounds: list[Sound]) -> Places:
-    """Return the levels of sounds whose paths are not known, as one place."""
-    sounds = [sound for sound in sounds if sound.has_onsets] or sounds
-    levels = np.median([sound.levels for sound in sounds], axis=0)[None]
-    return Places(np.zeros_like(levels), levels, np.zeros(1), _are_tones(sounds), is_located=False)
-
-
-def _are_tones(sounds: list[Sound]) -> bool:
-    return 2 * sum(sound.is_tone for sound in sounds) > len(sounds)

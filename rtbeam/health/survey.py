@@ -14,6 +14,7 @@ from rtbeam.health.bearings import check_bearings
 from rtbeam.health.findings import Survey
 from rtbeam.health.gains import check_gains
 from rtbeam.health.layout import check_layout
+from rtbeam.health.places import by_place, unlocated
 from rtbeam.health.wiring import check_channels
 from rtbeam.stft import Framing
 
@@ -43,7 +44,7 @@ def survey(
     heard = sounds.measure(mics, rate, result.array, speed)
     diffuse = sounds.diffuse_share(result.array, rate, speed)
     clear = sounds.clear(heard, result.array, diffuse)
-    places = sounds.by_place(clear)
+    places = by_place(clear)
     result.is_heard = bool(len(places))
     if not (result.is_heard or sounds.has_common_sound(mics, heard)):
         result.problems.append(
@@ -51,7 +52,7 @@ def survey(
             "talk or clap a metre away"
         )
         return result
-    if not check_gains(result, places if result.is_heard else sounds.unlocated(heard)):
+    if not check_gains(result, places if result.is_heard else unlocated(heard)):
         return result
     before = result.array
     if not result.is_heard:
