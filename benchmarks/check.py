@@ -17,6 +17,7 @@ import soxr
 
 from check_scenes import RATE, SHAPES, distances, layout, scene
 from rtbeam.array import MicArray
+from rtbeam.array.geometry import MIN_SPACING
 from rtbeam.errors import RtbeamError
 from rtbeam.health.survey import survey
 from rtbeam_models import SPEECH
@@ -67,8 +68,6 @@ def draw(rng, fault, mics):
         truth.stated = mics * rng.choice([2, 2**0.5, 2.54]) ** rng.choice([-1, 1])
     elif fault == "unit":  # centimetres read as millimetres
         truth.stated = mics / 10
-        if np.sort(distances(truth.stated))[:, 1].min() < 0.0006:
-            return None
     elif fault == "geometry":  # another array's, of as many microphones and as wide
         others = (layout(rng, shape) for shape in rng.choice(SHAPES, 200))
         for other in (each for each in others if len(each) == count > 2):
@@ -156,7 +155,8 @@ def main(args):
         offset = rng.uniform(-0.1, 0.1, len(mics)) * (rng.random() < 0.25)
         first = number // len(SHAPES) * args.faults
         for fault in "healthy", *(FAULTS[(first + n) % len(FAULTS)] for n in range(args.faults)):
-            if (truth := draw(rng, fault, mics)) is None:
+            truth = draw(rng, fault, mics)
+            if truth is None or np.sort(distances(truth.stated))[:, 1].min() < MIN_SPACING:
                 continue
             stated, heard = MicArray(truth.stated), recorded(rng, audio, truth, rate, offset)
             start = time.process_time()

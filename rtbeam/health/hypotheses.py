@@ -126,7 +126,7 @@ class Evidence:
         choices = math.perm(mics, moved) * math.comb(mics, delayed) * SIZES ** (delayed + is_scaled)
         return self.misfit(hypothesis) + FAULT_COST * kinds + 2 * math.log(choices)
 
-    def _misfit(self, paths: Real, scale: float) -> Real:
+    def _misfit(self, paths: Real, scale: float | Real) -> Real:
         return self._student(self._waves.squared_error(paths, scale, self._stretch))
 
     def _student(self, squared: Real) -> Real:
@@ -169,10 +169,12 @@ class Evidence:
     def _scaled(self, hypothesis: Hypothesis) -> Hypothesis:
         """Of the scales that fit, the nearest to the stated one is all that is proven."""
         scales = self.scales(hypothesis)
-        scale = float(np.clip(1, scales[0], scales[-1]))
-        return replace(
-            hypothesis, scale=1.0 if self._stretch[0] < scale < self._stretch[1] else scale
-        )
+        if self._stretch[0] < np.clip(1, scales[0], scales[-1]) < self._stretch[1]:
+            return replace(hypothesis, scale=1.0)
+        # Now that the size is wrong, the bend of a near wavefront may show by how much more.
+        misfits = self._misfit(self._corrected(hypothesis), scales[:, None, None])
+        scales = scales[misfits < misfits.min() + FAULT_COST]
+        return replace(hypothesis, scale=float(np.clip(1, scales[0], scales[-1])))
 
     def _delayed(self, hypothesis: Hypothesis) -> Iterator[Hypothesis]:
         """Fit the delay of each likely channel in turn, on finer and finer grids."""
