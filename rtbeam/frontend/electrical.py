@@ -19,6 +19,7 @@ from rtbeam.stft import HOPS_PER_FRAME, Framing
 log = logging.getLogger(__name__)
 
 FINDING = "all channels carry the same electrical noise"
+ADVICE = "check the power supply and the grounding"
 MOST_MICS = 8  # that are measured
 CERTAIN_STEPS = 25
 MASKED, GROUP_BINS = 2.0, 4  # so many times the noise's mean power, in so many bins together
@@ -27,7 +28,9 @@ _PHASES = np.exp(2j * np.pi * np.random.default_rng(0).random(4093)).astype(np.c
 
 
 class ElectricalNoise:
-    def __init__(self, array: MicArray, framing: Framing, speed: float) -> None:
+    def __init__(
+        self, array: MicArray, framing: Framing, speed: float, *, quiet: bool = False
+    ) -> None:
         self._array, self._framing, self._speed = array, framing, speed
         self.use(np.ones(len(array), bool))
         # Without a room, nothing else tells the two apart. A line or an upright plane has its axis
@@ -35,7 +38,7 @@ class ElectricalNoise:
         looks_ahead = array.facing is not None and abs(array.facing[2]) < 0.5
         full_scale = framing.frame / 2 * float(np.sum(framing.analysis_window**2))
         self._loudest = LOUDEST_AHEAD * full_scale if looks_ahead else np.inf
-        self._certainty, self._is_told = 0, False
+        self._certainty, self._is_told = 0, quiet
         self.is_certain = False
         """Whether there has been such noise for a second. It is masked from its first step on."""
         # Both compile now, before any audio waits. Silence leaves the floor as it is.
@@ -74,10 +77,8 @@ class ElectricalNoise:
         if self.is_certain and not self._is_told:
             self._is_told = True
             log.warning(
-                "at %.1f s, %s, which is not taken for a source; check the power supply and "
-                "the grounding",
-                frame * self._framing.hop / self._framing.rate,
-                FINDING,
+                "at %.1f s, %s, which is not taken for a source; %s",
+                *(frame * self._framing.hop / self._framing.rate, FINDING, ADVICE),
             )
 
 

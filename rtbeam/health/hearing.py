@@ -22,6 +22,7 @@ BAND_EDGES_HZ = np.array([100, 400, 800, 1600, 3200, 6400])
 FRAMES, KEPT = 6, 0.5  # taken from each window, and the share of the past that a window keeps
 NEIGHBOURS = 7
 LEAST_COHERENCE = 0.35  # that half of the microphones must reach, for a band to show anything
+SURE_COHERENCE = 0.55  # and for it to blame one, where their distance alone could explain less
 FARTHER = 1.5  # than the usual one's, a microphone's nearest neighbour is too far to compare
 # A microphone's coherence as a share of the usual one's, and for how many windows in a row.
 DOUBT, HEARING, DEAF, DEAF_WINDOWS = 0.6, 0.3, 0.15, 2
@@ -169,12 +170,16 @@ def _compare(coherence: Real, pairs: Indices, lengths: Real, reach: Real, witnes
                 for band in range(bands):
                     best[band, mic] = max(best[band, mic], coherence[pair, band])
     shares, usual_distance = np.full(mics, UNKNOWN), _median(nearest, witnesses)
+    is_sure = np.zeros(mics, np.bool_)
     for band in range(bands):
         usual = _median(best[band], witnesses)
         for mic in range(mics):
             is_near = nearest[mic] <= max(FARTHER * usual_distance, reach[band])
             if usual > LEAST_COHERENCE and is_near:
                 shares[mic] = max(shares[mic], best[band, mic] / usual)
+                is_sure[mic] |= usual > SURE_COHERENCE or nearest[mic] <= reach[band]
+    for mic in range(mics):
+        shares[mic] = shares[mic] if is_sure[mic] or shares[mic] > HEARING else UNKNOWN
     return shares
 
 

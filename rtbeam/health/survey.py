@@ -1,14 +1,15 @@
 """Testing an array against a recording of sounds from several directions, and correcting it."""
 
-from numbers import Real
 from pathlib import Path
 
 import numpy as np
 
 from rtbeam.acoustics import SPEED_OF_SOUND, check_speed
+from rtbeam.arguments import check_flags
 from rtbeam.array import MicArray, load
 from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError
+from rtbeam.frontend.samples import as_audio, check_not_transposed
 from rtbeam.health import sounds
 from rtbeam.health.bearings import check_bearings
 from rtbeam.health.findings import Survey
@@ -32,9 +33,10 @@ def survey(
     speed: float = SPEED_OF_SOUND,
 ) -> Survey:
     """Take (sample, channel). If `guided`, it holds a sound in front and then on the left."""
-    _check_types(rate, array, guided, speed)
+    check_flags(guided=guided)
     check_speed(speed)
-    audio, rate, array = _samples(audio), int(Framing.at(rate).rate), load(array)
+    audio, rate, array = as_audio(audio), Framing.at(rate).rate, load(array)
+    check_not_transposed(audio, array)
     result = Survey(array, array)
     if len(audio) < LEAST_SECONDS * rate:
         raise RtbeamError(f"a check needs {LEAST_SECONDS:g} s of sound or more")
@@ -64,28 +66,3 @@ def survey(
         delays = np.subtract(result.array.delays or 0, before.delays or 0)
         check_bearings(result, np.array([sound.paths for sound in clear]) - speed * delays)
     return result
-
-
-def _check_types(rate: object, array: object, guided: object, speed: object) -> None:
-    for name, value, kinds, wanted in (
-        ("rate", rate, Real, "a number of hertz"),
-        ("array", array, (MicArray, str, Path), "a MicArray, or an array's name or file"),
-        ("guided", guided, (bool, np.bool_), "True or False"),
-        ("speed", speed, Real, "a number of metres a second"),
-    ):
-        if not isinstance(value, kinds):
-            raise RtbeamError(f"{name} must be {wanted}, not {type(value).__name__}")
-
-
-def _samples(audio: object) -> Audio:
-    """Return float32 audio. Integers count from their full scale."""
-    if not (isinstance(audio, np.ndarray) and audio.ndim == 2 and audio.dtype.kind in "fiu"):
-        raise RtbeamError("audio must be a NumPy array of real samples, as (sample, channel)")
-    if 0 < len(audio) < audio.shape[1]:
-        raise RtbeamError(
-            f"audio is (sample, channel), but its shape is {audio.shape}; give audio.T"
-        )
-    if audio.dtype.kind == "f":
-        return audio.astype(np.float32, copy=False)
-    half = 2.0 ** (8 * audio.itemsize - 1)
-    return np.asarray(audio / half - (audio.dtype.kind == "u"), np.float32)

@@ -7,11 +7,18 @@ import numpy as np
 
 from rtbeam.array import MicArray
 from rtbeam.array.geometry import MIN_MICROPHONES
-from rtbeam.axes import Audio
+from rtbeam.axes import Audio, Mask
+from rtbeam.frontend import electrical
+from rtbeam.frontend.dc import DcBlocker
+from rtbeam.frontend.samples import zero_invalid
+from rtbeam.health import sounds
+from rtbeam.health.channels import Channels
 from rtbeam.health.findings import Survey
-from rtbeam.health.monitor import MAX_SAMPLE, Fault, Monitor, name_channels
+from rtbeam.health.monitor import Fault, Monitor, name_channels
+from rtbeam.stft import Analysis, Framing
 
-WINDOW_SECONDS = 0.2
+STEP_FRAMES, WINDOW_SECONDS = 5, 0.2
+HEARD_SHARE = 0.5  # of the others' clear sounds
 LASTING_SHARE = 0.45  # of the time; a fault takes a moment and some sound to show
 
 
@@ -27,22 +34,63 @@ def _monitor(
     return {key: count / windows for key, count in counts.items()}
 
 
+def _all_hear(
+    mics: Audio, rate: int, array: MicArray, speed: float, shares: dict[tuple[int, Fault], float]
+) -> bool:
+    """Tell whether those taken for deaf share the others' clear sounds after all.
+
+    The monitor compares neighbours, and a wrong order gives a microphone the wrong ones.
+    """
+    faults = [{kind for mic, kind in shares if mic == each} for each in range(len(array))]
+    sound = np.array([not kinds for kinds in faults])
+    deaf = np.array([kinds == {Fault.DEAF} for kinds in faults])
+    if not deaf.any() or sound.sum() < MIN_MICROPHONES:
+        return False
+
+    def count(kept: Mask) -> int:
+        fewer = array.keep(kept)
+        heard = sounds.measure(zero_invalid(mics[:, kept]), rate, fewer, speed)
+        return len(sounds.clear(heard, fewer, sounds.diffuse_share(fewer, rate, speed)))
+
+    return count(sound | deaf) >= max(sounds.LEAST_SOUNDS, HEARD_SHARE * count(sound))
+
+
+def _has_electrical_noise(mics: Audio, framing: Framing, array: MicArray, speed: float) -> bool:
+    blocker, analysis = DcBlocker(framing, len(array)), Analysis(framing, len(array))
+    noise, size = (
+        electrical.ElectricalNoise(array, framing, speed, quiet=True),
+        STEP_FRAMES * framing.hop,
+    )
+    gains = array.factors.astype(np.float32)
+    for step in mics[: len(mics) // size * size].reshape(-1, size, len(array)):
+        noise.mask(analysis.push(blocker(step * gains))[None], 0)
+        if noise.is_certain:
+            return True
+    return False
+
+
 def check_channels(result: Survey, audio: Audio, rate: int, speed: float) -> Audio | None:
     """Return the microphones that are left, or None if nothing more can be checked."""
-    array = result.array
-    mics = audio[:, array.columns(audio.shape[1])]
+    array, framing = result.array, Framing.at(rate)
+    channels = Channels(array, audio.shape[1], rate, STEP_FRAMES * framing.hop, speed)
+    parts = [part for part, _ in channels.split(audio, 0)]
+    mics = np.concatenate(parts)
+    if parts[1:]:
+        result.notes.append("the channels came rotated, which every run notices and undoes")
     if not mics.any():
         result.problems.append(
             "the input is all zeros; is it muted, or is permission to use it missing?"
         )
         return None
     shares = _monitor(mics, rate, array, speed)
+    if _all_hear(mics, rate, array, speed, shares):
+        shares = {key: share for key, share in shares.items() if key[1] is not Fault.DEAF}
     for fault in Fault:
         if found := sorted(mic for mic, kind in shares if kind is fault):
             share = max(shares[mic, fault] for mic in found)
-            channels = name_channels([array.channel_numbers[mic] for mic in found])
+            named = name_channels([array.channel_numbers[mic] for mic in found])
             result.problems.append(
-                f"{channels} {fault}" + f", {share:.0%} of the time" * (share < 0.7)
+                f"{named} {fault}" + f", {share:.0%} of the time" * (share < 0.7)
             )
     lasting = [key for key, share in shares.items() if share > LASTING_SHARE]
     if flipped := {mic + 1 for mic, fault in lasting if fault is Fault.INVERTED}:
@@ -57,5 +105,7 @@ def check_channels(result: Survey, audio: Audio, rate: int, speed: float) -> Aud
             "device, check it or a recording of all its channels"
         )
     result.array = array if kept.all() else array.keep(kept, audio.shape[1])
-    mics[~(abs(mics) < MAX_SAMPLE)] = 0
-    return mics if kept.all() else mics[:, kept]
+    mics = zero_invalid(mics if kept.all() else mics[:, kept])
+    if _has_electrical_noise(mics, framing, result.array, speed):
+        result.problems.append(f"{electrical.FINDING}; {electrical.ADVICE}")
+    return mics

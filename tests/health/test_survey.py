@@ -125,6 +125,19 @@ def test_a_tones_standing_wave_is_no_gain():
     assert (found.problems, found.is_corrected) == ([], False)
 
 
+def test_a_hats_rotated_channels_are_no_fault():
+    mics = array.load("respeaker-6-ring")
+    audio = np.roll(np.pad(claps(mics.positions, AROUND, 1), [(0, 0), (0, 2)]), 2, axis=1)
+    found = survey(audio, 16000, mics)
+    assert (found.verdict, found.is_corrected) == ("no problem", False)
+
+
+def test_a_channel_that_only_hisses_is_left_out():
+    audio = sounds("ring8").copy()
+    audio[:, 2] = np.random.default_rng(0).normal(0, audio.std() / 3, len(audio))
+    assert survey(audio, 16000, "ring8").array.channels == (1, 2, 4, 5, 6, 7, 8)
+
+
 def test_talkers_high_over_a_flat_array_do_not_shrink_it():
     found = survey(claps(RING8, AROUND, 1, elevation=60), 16000, "ring8")
     assert (found.problems, found.is_corrected) == ([], False)
@@ -174,10 +187,10 @@ def test_integers_count_from_their_full_scale(kind, middle):
 @pytest.mark.parametrize(
     ("wrong", "words"),
     [
-        ({"audio": [[0] * 8] * 32000}, "NumPy array"),
-        ({"audio": np.zeros(32000)}, "NumPy array"),
-        ({"audio": np.zeros((32000, 8), complex)}, "real samples"),
-        ({"audio": np.zeros((8, 32000))}, "audio.T"),
+        ({"audio": [[0] * 8] * 32000}, "full scale"),
+        ({"audio": np.zeros(32000)}, "not of shape"),
+        ({"audio": np.zeros((32000, 8), complex)}, "floats or integers"),
+        ({"audio": np.zeros((8, 32000))}, "transpose"),
         ({"audio": np.zeros((0, 8))}, "1.2 s"),
         ({"rate": "16000"}, "rate must be"),
         ({"rate": 0}, "outside"),
@@ -301,3 +314,13 @@ def test_a_lone_live_channel_is_not_taken_for_a_loud_one():
     )
     assert "dead" in found.problems[-1]
     assert found.array.gains_db is None
+
+
+def test_electrical_noise_and_a_hissing_channel_are_named():
+    audio = np.pad(sounds("ring8"), ((32000, 0), (0, 0)))
+    rng = np.random.default_rng(0)
+    audio = audio + rng.normal(0, 3e-4, audio.shape) + rng.normal(0, 3e-3, (len(audio), 1))
+    audio[:, 4] = rng.normal(0, 0.01, len(audio))
+    found = survey(audio, 16000, "ring8")
+    assert ["channel 5" in found.problems[0], "electrical" in found.problems[1]] == [True, True]
+    assert found.array.channel_numbers == (1, 2, 3, 4, 6, 7, 8)
