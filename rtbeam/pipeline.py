@@ -95,11 +95,9 @@ class Pipeline:
         self._tracker = Tracker(array, self.step_seconds)
         self.ignore(ignore)
         heard = framing.halved() if low_latency else framing
-        # The localiser's STFT, and then the beams' if that is another.
-        self._analyses = [
-            (DcBlocker(each, len(array)), Analysis(each, len(array)))
-            for each in dict.fromkeys([framing, heard])
-        ]
+        framings = dict.fromkeys([framing, heard])  # the localiser's, and any other of the beams
+        self._blockers = [DcBlocker(each, len(array)) for each in framings]
+        self._analyses = [Analysis(each, len(array)) for each in framings]
         self._beams = Beams(beam, separate, array, self._tracker, heard, speed)
         self.beam, self._steering = self._beams.main, self._beams.steering
         self.steer(steer)
@@ -237,7 +235,7 @@ class Pipeline:
                 self._cuts.add(end - self._step_samples, end - 1)
             yield from self._check(mics)
             if is_reordered:
-                for blocker, _ in self._analyses:
+                for blocker in self._blockers:
                     blocker.restart()
 
     def _check(self, mics: Audio) -> Iterator[Output]:
@@ -264,7 +262,9 @@ class Pipeline:
 
     def _analyse(self, mics: Audio) -> Spectra:
         """Give the beams their frames, and return the localiser's."""
-        spectra = [self._correct(stft.push(block_dc(mics))) for block_dc, stft in self._analyses]
+        centred = [block_dc(mics) for block_dc in self._blockers]
+        self._cuts.find(centred[0])
+        spectra = [self._correct(s.push(x)) for s, x in zip(self._analyses, centred, strict=True)]
         self._beams.add(spectra[-1])
         return spectra[0]
 
@@ -276,7 +276,6 @@ class Pipeline:
         return spectra
 
     def _process(self, mics: Audio) -> Output:
-        self._cuts.find(mics)
         spectra = self._analyse(mics)
         self._samples_in += len(mics)
         frames = self._frames.push(spectra)

@@ -1,20 +1,24 @@
 """Keeping cuts from the localiser.
 
 Where an edit, a mute or a dropout cuts the sound off or on, all channels jump at the same sample.
-That click is in phase everywhere, like a wave that arrives along the array's axis.
+That click is in phase everywhere, like a wave that arrives along the array's axis. So is the tail
+of the DC blocker, which is all that is left once a sound with no noise has died away.
 """
 
 import numpy as np
 
-from rtbeam.axes import Audio, Indices, Spectra
+from rtbeam.axes import Audio, Indices, Real, Spectra
 from rtbeam.jit import kernel
+from rtbeam.packs import TINY
 from rtbeam.stft import HOPS_PER_FRAME, Framing
 
 SILENT_SECONDS = 0.0005  # in which no channel changes
-LOUDEST_SILENCE = 0.1  # an offset may be this large; a flat stretch above it is clipping
+LOUDEST_SILENCE = 0.1  # a flat stretch above it is clipping
 LEAST_JUMP = 1e-5  # a third of the last bit of 16
 # Silence may have been dithered since. That counts only after a clear jump, as no room falls quiet.
 DITHER, CLEAR_JUMP = 1e-4, 1e-3
+# A tail is 30 dB under the peak power, of which a hop keeps a share, and 15 dB over the rest.
+TAIL_SHARE, PEAK_KEPT, TAIL_LEAD = 1e-3, 0.98, 30.0
 
 
 class Cuts:
@@ -24,13 +28,14 @@ class Cuts:
         self._hop, self._least_run = framing.hop, round(SILENT_SECONDS * framing.rate)
         self._last = np.zeros(channels, np.float32)
         self._state = np.array([self._least_run, 0])  # the input begins after silence
-        self._samples = 0
+        self._samples, self._peak = 0, np.zeros(1)
         self._muted: list[range] = []
         self.find(np.zeros((0, channels), np.float32))  # compiles now, before any audio waits
 
     def find(self, audio: Audio) -> None:
-        """Take the next C-contiguous (sample, channel)."""
-        for edge in _edges(audio, self._last, self._state, self._least_run).tolist():
+        """Take the next whole hops (sample, channel), as the DC blocker gives them."""
+        edges = _edges(audio, self._last, self._state, self._least_run).tolist()
+        for edge in edges + _tails(audio, self._hop, self._peak).tolist():
             self.add(self._samples + edge, self._samples + edge)
         self._samples += len(audio)
 
@@ -81,3 +86,25 @@ def _edges(audio: Audio, last: Audio, state: Indices, least_run: int) -> Indices
     if len(audio):
         last[:] = audio[-1]
     return edges[:count]
+
+
+@kernel
+def _tails(audio: Audio, hop: int, peak: Real) -> Indices:
+    """Return the first sample of each hop that holds little but a faint constant."""
+    starts, count = np.empty(len(audio) // hop, np.int64), 0
+    for start in range(0, len(audio), hop):
+        power = rest = 0.0
+        for value in audio[start]:
+            power += np.float64(value) ** 2
+        peak[0] = max(power, PEAK_KEPT * peak[0], TINY)
+        if power > TAIL_SHARE * peak[0]:
+            continue
+        for channel in range(audio.shape[1]):
+            first = np.float64(audio[start, channel])
+            for n in range(start, start + hop):
+                rest += (audio[n, channel] - first) ** 2
+            if TAIL_LEAD * rest > hop * power:
+                break
+        if hop * power > TAIL_LEAD * rest:
+            starts[count], count = start, count + 1
+    return starts[:count]

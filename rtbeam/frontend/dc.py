@@ -1,8 +1,11 @@
 """A DC blocker. An offset would leak from the STFT's first bins as a buzz at the frame rate.
 
 It subtracts a running mean, m[n] = m[n-1] + g (x[n] - m[n-1]), which is the first-order DC blocker
-of J. O. Smith, "Introduction to Digital Filters". The gain g starts as 1 / n, so that an offset is
-gone from the first sample on. Until some channel shows an offset, the audio passes unchanged.
+of J. O. Smith, "Introduction to Digital Filters". It starts as the mean of the first hop, and then
+g is 1 / n, so that an offset is gone from the first sample on.
+
+That would swallow an impulse out of digital silence. So an input that begins with such silence
+passes unchanged, until some channel shows an offset.
 """
 
 import math
@@ -14,7 +17,7 @@ from rtbeam.jit import inlined, kernel
 from rtbeam.regrouping import Regrouper
 from rtbeam.stft import Framing
 
-CUTOFF_HZ = 1.0  # it turns the phase at 100 Hz by 0.6 degrees
+CUTOFF_HZ = 0.5  # it turns the phase at 100 Hz by 0.3 degrees
 # A mean is an offset if no sound above this frequency has it, and it is this share of the RMS.
 LOWEST_HZ, LEAST_OFFSET, LEAST_SAMPLES = 20.0, 0.1, 16
 LEAST_MEAN = 1e-15  # what decays further becomes a subnormal number, which is slow
@@ -28,14 +31,17 @@ class DcBlocker:
         self._moments = np.zeros((2, channels))  # the running mean and variance
         self.restart()
         self(np.zeros((framing.hop, channels), np.float32))  # compiles now, before any audio waits
+        self.restart()
 
     def restart(self) -> None:
-        self._count, self._is_on = 0, False
+        self._count, self._is_on, self._has_begun = 0, False, False
 
     def __call__(self, audio: Audio) -> Audio:
         """Take (sample, channel). Digital silence has no offset, and stays silent."""
         if (hops := self._hops.push(audio)) is None:
             return audio[:0]
+        if not self._has_begun:
+            self._has_begun, self._is_on = True, bool(hops[0].any(axis=1).all())
         out = np.empty(hops.shape, np.float32)
         self._count, self._is_on = _block(
             np.ascontiguousarray(hops), self._rate, self._moments, self._count, self._is_on, out
@@ -50,10 +56,10 @@ def _block(
     """Fill `out` (hop, sample, channel). `count` is of the samples that were not silent."""
     means, variances, least_gain = moments[0], moments[1], 2 * math.pi * CUTOFF_HZ / rate
     for hop in range(len(hops)):
-        audio, centred, is_abrupt = hops[hop], out[hop], is_on or count < LEAST_SAMPLES
+        audio, centred, was_on, is_first = hops[hop], out[hop], is_on, count < LEAST_SAMPLES
         for n in range(len(audio)):
             if _is_silent(audio[n]):
-                centred[n] = 0
+                centred[n], count = 0, count * is_on
                 continue
             count += 1
             gain = 1 / count if count * least_gain < 1 else least_gain
@@ -61,22 +67,34 @@ def _block(
                 means[channel] += gain * (audio[n, channel] - means[channel])
                 centred[n, channel] = rest = audio[n, channel] - means[channel]
                 variances[channel] += gain * (rest * rest - variances[channel])
-        # Over t seconds, a tone's mean is at most its amplitude over pi f t.
-        least = max(2 / (math.pi * LOWEST_HZ * max(count, 1) / rate) ** 2, LEAST_OFFSET**2)
+        is_on = is_on or _shows_offset(means, variances, count, rate)
+        if is_first or not was_on:
+            _subtract(audio, means, 1.0 * is_on, is_on and not is_first, centred)
         for channel in range(len(means)):
-            is_on |= count >= LEAST_SAMPLES and means[channel] ** 2 > least * variances[channel]
             means[channel] *= abs(means[channel]) > LEAST_MEAN
             variances[channel] *= variances[channel] > LEAST_MEAN**2
-        if not is_on:
-            given, kept = audio.ravel(), centred.ravel()
-            for n in range(len(given)):
-                kept[n] = given[n]
-        elif not is_abrupt:  # a step in the middle of a sound would click
-            for n in range(len(audio)):
-                left = math.cos(math.pi / 2 * n / len(audio)) ** 2
-                for channel in range(len(means)):
-                    centred[n, channel] += left * (audio[n, channel] - centred[n, channel])
     return count, is_on
+
+
+@inlined
+def _shows_offset(means: Real, variances: Real, count: int, rate: int) -> bool:
+    """Over t seconds, a tone's mean is at most its amplitude over pi f t."""
+    least = max(2 / (math.pi * LOWEST_HZ * max(count, 1) / rate) ** 2, LEAST_OFFSET**2)
+    shows = False
+    for channel in range(len(means)):
+        shows |= count >= LEAST_SAMPLES and means[channel] ** 2 > least * variances[channel]
+    return shows
+
+
+@inlined
+def _subtract(audio: Audio, means: Real, share: float, fades_in: bool, out: Audio) -> None:
+    """Take a share of the same means from a whole hop. Within a sound, a step would click."""
+    for n in range(len(audio)):
+        taken = share * (not _is_silent(audio[n]))
+        if fades_in:
+            taken *= math.sin(math.pi / 2 * (n + 1) / len(audio)) ** 2
+        for channel in range(len(means)):
+            out[n, channel] = audio[n, channel] - taken * means[channel]
 
 
 @inlined

@@ -16,7 +16,7 @@ from rtbeam.health.findings import Survey
 from rtbeam.health.gains import check_gains
 from rtbeam.health.layout import check_layout
 from rtbeam.health.places import by_place, unlocated
-from rtbeam.health.wiring import check_channels
+from rtbeam.health.wiring import check_channels, check_electrical
 from rtbeam.stft import Framing
 
 __all__ = ["Survey", "survey"]
@@ -41,8 +41,13 @@ def survey(
     if len(audio) < LEAST_SECONDS * rate:
         raise RtbeamError(f"a check needs {LEAST_SECONDS:g} s of sound or more")
     mics = check_channels(result, audio, rate, speed)
-    if mics is None:
-        return result
+    if mics is not None:
+        _check_sounds(result, mics, rate, speed, guided)
+        check_electrical(result, mics, rate, speed)  # last, as it goes by the array's size
+    return result
+
+
+def _check_sounds(result: Survey, mics: Audio, rate: int, speed: float, guided: bool) -> None:
     heard = sounds.measure(mics, rate, result.array, speed)
     diffuse = sounds.diffuse_share(result.array, rate, speed)
     clear = sounds.clear(heard, result.array, diffuse)
@@ -53,9 +58,9 @@ def survey(
             "the microphones heard nothing but their own noise; see that they are connected, and "
             "talk or clap a metre away"
         )
-        return result
+        return
     if not check_gains(result, places if result.is_heard else unlocated(heard)):
-        return result
+        return
     before = result.array
     if not result.is_heard:
         result.doubts.append(
@@ -65,4 +70,3 @@ def survey(
     elif check_layout(result, places, diffuse, speed) and guided:
         delays = np.subtract(result.array.delays or 0, before.delays or 0)
         check_bearings(result, np.array([sound.paths for sound in clear]) - speed * delays)
-    return result

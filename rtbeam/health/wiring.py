@@ -55,20 +55,6 @@ def _all_hear(
     return count(sound | deaf) >= max(sounds.LEAST_SOUNDS, HEARD_SHARE * count(sound))
 
 
-def _has_electrical_noise(mics: Audio, framing: Framing, array: MicArray, speed: float) -> bool:
-    blocker, analysis = DcBlocker(framing, len(array)), Analysis(framing, len(array))
-    noise, size = (
-        electrical.ElectricalNoise(array, framing, speed, quiet=True),
-        STEP_FRAMES * framing.hop,
-    )
-    gains = array.factors.astype(np.float32)
-    for step in mics[: len(mics) // size * size].reshape(-1, size, len(array)):
-        noise.mask(analysis.push(blocker(step * gains))[None], 0)
-        if noise.is_certain:
-            return True
-    return False
-
-
 def check_channels(result: Survey, audio: Audio, rate: int, speed: float) -> Audio | None:
     """Return the microphones that are left, or None if nothing more can be checked."""
     array, framing = result.array, Framing.at(rate)
@@ -105,7 +91,16 @@ def check_channels(result: Survey, audio: Audio, rate: int, speed: float) -> Aud
             "device, check it or a recording of all its channels"
         )
     result.array = array if kept.all() else array.keep(kept, audio.shape[1])
-    mics = zero_invalid(mics if kept.all() else mics[:, kept])
-    if _has_electrical_noise(mics, framing, result.array, speed):
-        result.problems.append(f"{electrical.FINDING}; {electrical.ADVICE}")
-    return mics
+    return zero_invalid(mics if kept.all() else mics[:, kept])
+
+
+def check_electrical(result: Survey, mics: Audio, rate: int, speed: float) -> None:
+    array, framing = result.array, Framing.at(rate)
+    blocker, analysis = DcBlocker(framing, len(array)), Analysis(framing, len(array))
+    noise = electrical.ElectricalNoise(array, framing, speed, quiet=True)
+    size, gains = STEP_FRAMES * framing.hop, array.factors.astype(np.float32)
+    for step in mics[: len(mics) // size * size].reshape(-1, size, len(array)):
+        noise.mask(analysis.push(blocker(step * gains))[None], 0)
+        if noise.is_certain:
+            result.problems.append(f"{electrical.FINDING}; {electrical.ADVICE}")
+            return

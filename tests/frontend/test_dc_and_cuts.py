@@ -25,8 +25,9 @@ def test_once_settled_the_blocker_is_a_first_order_high_pass(rate):
     [hiss(2), voice(1, 2), np.sin(np.arange(32000) / 60 + 1), np.arange(32000) % 999 == 500],
     ids=["hiss", "voice", "a low tone", "impulses"],
 )
-def test_a_sound_with_no_offset_passes_unchanged(sound):
-    audio = np.stack([sound, np.roll(sound, 3)], axis=1).astype(np.float32)
+def test_after_silence_a_sound_with_no_offset_passes_unchanged(sound):
+    sound = np.pad(sound.astype(float), (128, 0))
+    audio = np.stack([sound, -sound], axis=1).astype(np.float32)
     np.testing.assert_array_equal(DcBlocker(Framing.at(16000), 2)(audio), audio)
 
 
@@ -36,18 +37,18 @@ def test_an_offset_is_removed_however_it_begins(start):
     offset = {"settling": np.exp(-time), "later": time > 0.5}.get(start, 1) * 0.1
     audio = (sound + offset) * (time > 0.5 if start == "after zeros" else 1)
     out = DcBlocker(Framing.at(16000), 1)(audio[:, None].astype(np.float32))[:, 0]
-    assert abs(out[32000:].mean()) < 0.002
+    assert abs(out[32000:].mean()) < 0.005
     assert start in ("settling", "later") or abs(out).max() < 1.5 * abs(sound).max()
 
 
 @pytest.mark.parametrize("options", [{}, {"beam": "fixed", "low_latency": True}])
 @pytest.mark.parametrize("offsets", [0.3, np.linspace(-0.6, 0.5, 8)], ids=["same", "different"])
 def test_an_offset_changes_neither_the_beam_nor_the_levels(offsets, options, caplog):
-    quiet = plane_wave(RING, voice(1, 2) / 100, 16000, 60, 20)
+    quiet = plane_wave(RING, np.pad(voice(1, 2), (800, 0)) / 100, 16000, 60, 20)
     quiet = np.round(32768 * quiet + np.random.default_rng(0).normal(0, 1, quiet.shape)) / 32768
     clean, clean_steps = process(RING, quiet, **options)
     beam, steps = process(RING, quiet + offsets, **options)
-    assert decibels(beam - clean, clean) < -35
+    assert decibels(beam - clean, clean) < -50
     np.testing.assert_allclose([s.rms for s in steps], [s.rms for s in clean_steps], rtol=0.01)
     assert caplog.messages == []
 
@@ -87,11 +88,21 @@ def test_a_cut_to_digital_silence_makes_no_source(name, rate, gap, offset, local
     assert all(turn(track.azimuth, 40) < 10 and (track.elevation or 0) < 45 for track in found)
 
 
-def test_nor_does_one_that_has_been_dithered_since():
+@pytest.mark.parametrize(("dither", "offset"), [(1, 0), (0, 0.2)])
+def test_nor_does_one_that_has_been_dithered_or_offset_since(dither, offset):
     line = array.load("line4")
     audio = with_gaps(line, 16000, 0.1)
-    audio += np.random.default_rng(1).integers(-1, 2, audio.shape) / 32768
+    audio += offset + dither * np.random.default_rng(1).integers(-1, 2, audio.shape) / 32768
     assert heard(process(line, audio)[1], 1) == [pytest.approx(40, abs=3)]
+
+
+@pytest.mark.parametrize("noise", [0, 1e-7, 1e-6, 1e-5])
+@pytest.mark.parametrize("name", ["ring8", "line4"])
+def test_a_sound_that_dies_away_leaves_no_source(name, noise):
+    mics, envelope = array.load(name), np.pad(np.hanning(4000), (0, 12000))
+    audio = plane_wave(mics, np.tile(voice(1, 2)[16000:] * envelope, 3), 16000, 40)
+    audio += np.random.default_rng(0).normal(0, noise, audio.shape)
+    assert heard(process(mics, audio)[1], 1) == [pytest.approx(40, abs=3)]
 
 
 def test_a_clap_out_of_digital_silence_is_no_cut():
