@@ -1,7 +1,13 @@
 """Keeping electrical noise from the localiser.
 
 Noise that is the same on all channels looks like a source on the array's axis: overhead, for a
-level ring. It is given another phase in each channel, which makes it like the microphones' own.
+level ring. It lies in the channels' mean c, and two things are done to that:
+
+- While the noise is only suspected, it is given another phase in each channel. That makes it like
+  the microphones' own noise, and at worst hides a real source on the axis for a moment.
+- Once it is likely, it is subtracted from |c|^2, as in spectral subtraction (Berouti, Schwartz and
+  Makhoul, ICASSP 1979). That keeps faint talkers, but would lay a real source's echoes bare. The
+  floor is the |c|^2 of a diffuse field, as less would look like a source elsewhere.
 """
 
 import logging
@@ -21,8 +27,8 @@ log = logging.getLogger(__name__)
 FINDING = "all channels carry the same electrical noise"
 ADVICE = "check the power supply and the grounding"
 MOST_MICS = 8  # that are measured
-CERTAIN_STEPS = 25
-MASKED, GROUP_BINS = 2.0, 4  # so many times the noise's mean power, in so many bins together
+LIKELY_STEPS, CERTAIN_STEPS = 4, 25  # of steady and clear noise
+TURNED, SUBTRACTED, GROUP_BINS = 2.0, 6.0, 4  # times the noise's mean power, in so many bins
 LOUDEST_AHEAD = 1e-3  # -30 dB of full scale
 _PHASES = np.exp(2j * np.pi * np.random.default_rng(0).random(4093)).astype(np.complex64)
 
@@ -44,7 +50,7 @@ class ElectricalNoise:
         # Both compile now, before any audio waits. Silence leaves the floor as it is.
         shape = 1, HOPS_PER_FRAME + 1, len(array), len(framing.frequencies)
         silence = self.mask(np.zeros(shape, np.complex64), 0)
-        _decorrelate(silence[0], self._working, self._diffuse_ratio.ravel(), _PHASES, 0)
+        self._suppress(silence[0], self._diffuse_ratio, 0)
 
     def use(self, working: Mask) -> None:
         """Begin again with these microphones."""
@@ -66,10 +72,14 @@ class ElectricalNoise:
             frame = first + step * steps.shape[1]
             if is_noise := finding > 0 and noise[step].sum() < self._loudest:
                 masked = steps.copy() if masked is steps else masked
-                _decorrelate(masked[step], self._working, noise[step].ravel(), _PHASES, frame)
+                self._suppress(masked[step], noise[step], frame)
             if is_noise or self._certainty:
                 self._weigh(finding - 1 if is_noise else -1, frame)
         return masked
+
+    def _suppress(self, frames: Spectra, noise: Real, first: int) -> None:
+        tables = noise.ravel(), self._diffuse_ratio.ravel(), _PHASES
+        _suppress(frames, self._working, *tables, first, self._certainty >= LIKELY_STEPS)
 
     def _weigh(self, evidence: int, frame: int) -> None:
         self._certainty = min(self._certainty + evidence, CERTAIN_STEPS)
@@ -83,22 +93,31 @@ class ElectricalNoise:
 
 
 @kernel
-def _decorrelate(frames: Spectra, mics: Indices, noise: Real, phases: Complex, first: int) -> None:
-    """Turn a share, min(1, MASKED noise / |c|^2), of the channels' mean c by a phase for each.
-
-    To subtract it would leave the opposite of a source on the axis, which looks like another one.
-    """
+def _suppress(
+    frames: Spectra,
+    mics: Indices,
+    noise: Real,
+    diffuse_ratio: Real,
+    phases: Complex,
+    first: int,
+    is_likely: bool,
+) -> None:
     common = np.empty(GROUP_BINS, np.complex64)
     for frame in range(len(frames)):
         for start in range(0, len(noise), GROUP_BINS):
-            values, power = frames[frame, :, FIRST_BIN + start :], TINY
+            values, power, diffuse = frames[frame, :, FIRST_BIN + start :], TINY, 0.0
             for b in range(GROUP_BINS):
                 common[b] = 0
                 for mic in mics:
                     common[b] += values[mic, b] / len(mics)
-                power += (common[b].real ** 2 + common[b].imag ** 2) / GROUP_BINS
+                power += common[b].real ** 2 + common[b].imag ** 2
+                for mic in mics:
+                    rest = values[mic, b] - common[b]
+                    diffuse += (rest.real**2 + rest.imag**2) * diffuse_ratio[start + b] / len(mics)
             for b in range(GROUP_BINS):
-                masked = min(1.0, MASKED * noise[start + b] / power) * common[b]
+                share = GROUP_BINS * noise[start + b] / power
+                kept = np.sqrt(min(1.0, max(1 - SUBTRACTED * share, diffuse / power)))
                 at = ((first + frame) * len(noise) + start + b) * len(values)
                 for mic in mics:
-                    values[mic, b] += masked * (phases[(at + mic) % len(phases)] - 1)
+                    turn = min(1.0, TURNED * share) * (phases[(at + mic) % len(phases)] - 1)
+                    values[mic, b] += common[b] * (kept - 1 if is_likely else turn)

@@ -27,10 +27,10 @@ AVERAGED_STEPS, RISE_STEPS = 50, 40  # the floor is a mean over 2 s, and can ris
 STEADY_STEPS = 10
 LEAST_SHARE = 0.4  # of c, in each channel: one that is noisy by itself has an excess too
 ROUNDING = float32(1e-10)
-# The least excess of a band that counts; of one that is steady; and of one that is clear by itself.
-# The default localiser begins to report a source on the axis at 2 to 3, and the reverberation of a
-# real room can reach 3.5.
-BAND_EXCESS, LEAST_EXCESS, CERTAIN_EXCESS = 1.5, 2.5, 6.0
+# The least excess of a band that counts; that raises a suspicion, once steady or before; and that
+# makes certain. The default localiser begins to report a source on the axis at 2 to 3, and the
+# reverberation of a real room can reach 3.5.
+BAND_EXCESS, STEADY_EXCESS, EARLY_EXCESS, CERTAIN_EXCESS = 1.5, 2.5, 4.0, 6.0
 # The magnitude-squared coherences above which it is sound. For noise in the wiring they stay under
 # 0.1 and 0.013, and a fan in a room has 0.04 or more of the second.
 MOST_DIRECT, MOST_REFLECTED = 0.15, 0.02
@@ -167,8 +167,9 @@ def _find(floor: NoiseFloor, diffuse_ratio: Real, noise: Real) -> int:
             least = min(least, floor.in_phase[band, mic])
         if power < BAND_EXCESS * diffuse or least < LEAST_SHARE * power:
             continue
-        is_steady, is_clear = floor.steps[0, band] > STEADY_STEPS, power > CERTAIN_EXCESS * diffuse
-        finding = max(finding, int(is_steady and power > LEAST_EXCESS * diffuse) + int(is_clear))
+        is_steady = floor.steps[0, band] > STEADY_STEPS
+        if power > (STEADY_EXCESS if is_steady else EARLY_EXCESS) * diffuse:
+            finding = max(finding, 1 + (is_steady and power > CERTAIN_EXCESS * diffuse))
         now = lagged = float32(0)
         for mic in range(mics):
             signs = floor.signs[band, mic]
