@@ -19,7 +19,13 @@ log = logging.getLogger(__name__)
 Function = TypeVar("Function", bound=Callable[..., object])
 
 NOTICE_SECONDS = 3.0
-_PARTS = {"locate": "the localiser", "beam": "the beam", "scene": "the simulator"}
+_PARTS = {
+    "locate": "the localiser",
+    "beam": "the beam",
+    "frontend": "the front end",
+    "health": "the channels' checks",
+    "scene": "the simulator",
+}
 
 
 class _Notice(event.Listener):  # type: ignore[misc]

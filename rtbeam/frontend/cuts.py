@@ -83,8 +83,8 @@ def _edges(audio: Audio, last: Audio, state: Indices, least_run: int) -> Indices
                 edges[count], count = n - 1, count + 1
             run = 0
     state[0], state[1] = run, jumped
-    if len(audio):
-        last[:] = audio[-1]
+    for channel in range(len(last) if len(audio) else 0):  # a slice takes a second to compile
+        last[channel] = audio[-1, channel]
     return edges[:count]
 
 
