@@ -93,6 +93,15 @@ def test_a_value_that_is_no_sample_does_no_lasting_harm(poison):
     assert not np.isfinite(audio[3000, 2]) or audio[3000, 2] < -1e37  # the input is left alone
 
 
+@pytest.mark.parametrize("wild", [1e3, 1e9])
+def test_one_wild_sample_leaves_no_tail_in_a_fixed_beam(wild):
+    audio = plane_wave(RING, hiss(1), 16000, 100)
+    clean = process(RING, audio, beam="fixed", steer=100)[0]
+    audio[3000, 2] = wild
+    beam = process(RING, audio, beam="fixed", steer=100)[0]
+    assert decibels((beam - clean)[4000:], clean) < -40
+
+
 def test_without_steering_the_beam_follows_the_source():
     first, second = hiss(2, seed=1), hiss(2, seed=2)
     audio = [plane_wave(RING, first, 16000, 30, 20), plane_wave(RING, second, 16000, 200, 20)]

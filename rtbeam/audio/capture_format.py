@@ -4,6 +4,7 @@ import logging
 import re
 
 from rtbeam.array import PRESETS, MicArray
+from rtbeam.array.presets import suggest
 from rtbeam.audio.devices import Device
 from rtbeam.errors import RtbeamError
 
@@ -36,6 +37,12 @@ def check_fit(device: Device, array: MicArray) -> None:
 def capture_channels(device: Device, array: MicArray) -> int:
     """Return how many channels the hardware sends, which must fit the array."""
     check_fit(device, array)
+    if suggest(device.label, device.inputs) == "respeaker-4-hat":
+        log.warning(
+            "%s can rotate its channels each time that it is opened, which turns every direction "
+            "by a multiple of 90 degrees and cannot be heard; talk once from a known side",
+            device.label,
+        )
     if array.stream_channels and not device.is_format_known:
         log.warning(
             "%s hides the hardware, and mixes its channels unless it has the %d that are stated",

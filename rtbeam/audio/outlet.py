@@ -24,28 +24,34 @@ TEXT_BYTES = 1 << 20
 
 @contextmanager
 def outlet(
-    name: str, send: Callable[[bytes], object], most: int
+    name: str,
+    send: Callable[[bytes], object],
+    most: int,
+    close: Callable[[], object] = lambda: None,
 ) -> Iterator[Callable[[bytes], None]]:
     """Yield a function that queues a message for `send`, which runs in a thread.
 
     While more than `most` bytes wait, new messages are dropped whole. If `send` fails, a later
-    message raises the cause.
+    message raises the cause. The thread calls `close` when it ends, which a stalled reader can put
+    off until after the context has.
     """
     queue: SimpleQueue[bytes] = SimpleQueue()
     queued = sent = dropouts = 0
-    dropping = is_broken = False
+    dropping = is_broken = is_abandoned = False
     failure: OSError | None = None
 
     def work() -> None:
         nonlocal sent, failure, is_broken
         try:
-            while message := queue.get():
+            while (message := queue.get()) and not is_abandoned:
                 send(message)
                 sent += len(message)
         except OSError as error:
             is_broken = True
             time.sleep(PARTING_SECONDS)
             failure = error
+        finally:
+            close()
 
     def put(message: bytes) -> None:
         nonlocal queued, dropouts, dropping
@@ -69,6 +75,7 @@ def outlet(
     finally:
         queue.put(b"")
         thread.join(DRAIN_SECONDS)
+        is_abandoned = True
         if dropouts := dropouts or int(thread.is_alive() and not is_broken):
             log.warning("%s missed a part; dropouts: %d", name, dropouts)
 
@@ -82,13 +89,15 @@ def pipe_output(path: Path, backlog: int | None) -> Iterator[Callable[[bytes], N
     """
     with ExitStack() as stack:
         if is_standard_output(path):
-            name, descriptor = "standard output", sys.stdout.fileno()
+            name, descriptor = "standard output", os.dup(sys.stdout.fileno())
         else:
             name, descriptor = str(path), os.open(path, os.O_WRONLY)
-            stack.callback(os.close, descriptor)
         send: Callable[[bytes], None] = partial(_write, descriptor)
-        if backlog is not None:
-            send = stack.enter_context(outlet(name, send, backlog))
+        close = partial(os.close, descriptor)
+        if backlog is None:
+            stack.callback(close)
+        else:  # closed sooner, its number could be another file's when the thread next writes
+            send = stack.enter_context(outlet(name, send, backlog, close))
 
         def write(message: bytes) -> None:
             with writing(name):

@@ -19,6 +19,7 @@ LEAST_JUMP = 1e-5  # a third of the last bit of 16
 DITHER, CLEAR_JUMP = 1e-4, 1e-3
 # A tail is 30 dB under the peak power, of which a hop keeps a share, and 15 dB over the rest.
 TAIL_SHARE, PEAK_KEPT, TAIL_LEAD = 1e-3, 0.98, 30.0
+NOT, BARELY, CLEARLY = range(3)  # how most channels have jumped
 
 
 class Cuts:
@@ -27,7 +28,7 @@ class Cuts:
     def __init__(self, framing: Framing, channels: int) -> None:
         self._hop, self._least_run = framing.hop, round(SILENT_SECONDS * framing.rate)
         self._last = np.zeros(channels, np.float32)
-        self._state = np.array([self._least_run, 0])  # the input begins after silence
+        self._state = np.array([self._least_run, NOT])  # the input begins after silence
         self._samples, self._peak = 0, np.zeros(1)
         self._muted: list[range] = []
         self.find(np.zeros((0, channels), np.float32))  # compiles now, before any audio waits
@@ -58,8 +59,8 @@ class Cuts:
 def _edges(audio: Audio, last: Audio, state: Indices, least_run: int) -> Indices:
     """Return for each cut a sample in the silence beside it, the earliest at which it is known.
 
-    `state` holds how long nothing has changed, and whether most channels jumped before that: 1 for
-    any jump, and 2 for a clear one. A real sound starts or ends at another sample in each channel.
+    `state` holds how long nothing has changed, and how the channels jumped before that. A real
+    sound starts or ends at another sample in each channel.
     """
     edges, count = np.empty(2 * (len(audio) // least_run + 1), np.int64), 0
     run, jumped, first = state[0], state[1], audio[:, 0]
@@ -71,14 +72,14 @@ def _edges(audio: Audio, last: Audio, state: Indices, least_run: int) -> Indices
         for channel in range(len(last)):
             change = abs(audio[n, channel] - before[channel])
             jumps, clear = jumps + (change > LEAST_JUMP), clear + (change > CLEAR_JUMP)
-            is_silent &= change <= DITHER * (jumped == 2)
+            is_silent &= change <= DITHER * (jumped == CLEARLY)
             is_silent &= abs(audio[n, channel]) < LOUDEST_SILENCE
         if is_silent:
             run += 1
             if run == least_run and jumped:
                 edges[count], count = n, count + 1
         else:
-            jumped = int(2 * jumps > len(last)) + int(2 * clear > len(last))
+            jumped = CLEARLY if 2 * clear > len(last) else BARELY if 2 * jumps > len(last) else NOT
             if run >= least_run and jumped:
                 edges[count], count = n - 1, count + 1
             run = 0

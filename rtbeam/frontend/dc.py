@@ -20,6 +20,7 @@ from rtbeam.stft import Framing
 CUTOFF_HZ = 0.5  # it turns the phase at 100 Hz by 0.3 degrees
 # A mean is an offset if no sound above this frequency has it, and it is this share of the RMS.
 LOWEST_HZ, LEAST_OFFSET, LEAST_SAMPLES = 20.0, 0.1, 16
+MOST_SPREADS = 30.0  # a wild sample counts as so many standard deviations, or as twice full scale
 LEAST_MEAN = 1e-15  # what decays further becomes a subnormal number, which is slow
 
 
@@ -57,6 +58,7 @@ def _block(
     means, variances, least_gain = moments[0], moments[1], 2 * math.pi * CUTOFF_HZ / rate
     for hop in range(len(hops)):
         audio, centred, was_on, is_first = hops[hop], out[hop], is_on, count < LEAST_SAMPLES
+        most = 1e30 if is_first else max(2.0, MOST_SPREADS * math.sqrt(variances.max()))
         for n in range(len(audio)):
             if _is_silent(audio[n]):
                 centred[n], count = 0, count * is_on
@@ -64,9 +66,10 @@ def _block(
             count += 1
             gain = 1 / count if count * least_gain < 1 else least_gain
             for channel in range(len(means)):
-                means[channel] += gain * (audio[n, channel] - means[channel])
-                centred[n, channel] = rest = audio[n, channel] - means[channel]
-                variances[channel] += gain * (rest * rest - variances[channel])
+                rest = min(max(audio[n, channel] - means[channel], -most), most)
+                means[channel] += gain * rest
+                variances[channel] += gain * (((1 - gain) * rest) ** 2 - variances[channel])
+                centred[n, channel] = audio[n, channel] - means[channel]
         is_on = is_on or _shows_offset(means, variances, count, rate)
         if is_first or not was_on:
             _subtract(audio, means, 1.0 * is_on, is_on and not is_first, centred)

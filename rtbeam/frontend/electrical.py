@@ -17,7 +17,15 @@ import numpy as np
 from rtbeam import acoustics
 from rtbeam.array import MicArray
 from rtbeam.axes import Complex, Indices, Mask, Real, Spectra
-from rtbeam.frontend.noise_floor import BAND_BINS, FIRST_BIN, MOST_BANDS, NoiseFloor, common_noise
+from rtbeam.frontend.noise_floor import (
+    ABSENT,
+    BAND_BINS,
+    CLEAR,
+    FIRST_BIN,
+    MOST_BANDS,
+    NoiseFloor,
+    common_noise,
+)
 from rtbeam.jit import kernel
 from rtbeam.packs import TINY
 from rtbeam.stft import HOPS_PER_FRAME, Framing
@@ -70,11 +78,11 @@ class ElectricalNoise:
         masked = steps
         for step, finding in enumerate(findings.tolist()):
             frame = first + step * steps.shape[1]
-            if is_noise := finding > 0 and noise[step].sum() < self._loudest:
+            if is_noise := finding != ABSENT and noise[step].sum() < self._loudest:
                 masked = steps.copy() if masked is steps else masked
                 self._suppress(masked[step], noise[step], frame)
             if is_noise or self._certainty:
-                self._weigh(finding - 1 if is_noise else -1, frame)
+                self._weigh(int(finding == CLEAR) if is_noise else -1, frame)
         return masked
 
     def _suppress(self, frames: Spectra, noise: Real, first: int) -> None:

@@ -28,12 +28,13 @@ STEADY_STEPS = 10
 LEAST_SHARE = 0.4  # of c, in each channel: one that is noisy by itself has an excess too
 ROUNDING = float32(1e-10)
 # The least excess of a band that counts; that raises a suspicion, once steady or before; and that
-# makes certain. The default localiser begins to report a source on the axis at 2 to 3, and the
+# is clear. The default localiser begins to report a source on the axis at 2 to 3, and the
 # reverberation of a real room can reach 3.5.
-BAND_EXCESS, STEADY_EXCESS, EARLY_EXCESS, CERTAIN_EXCESS = 1.5, 2.5, 4.0, 6.0
+BAND_EXCESS, STEADY_EXCESS, EARLY_EXCESS, CLEAR_EXCESS = 1.5, 2.5, 4.0, 6.0
 # The magnitude-squared coherences above which it is sound. For noise in the wiring they stay under
 # 0.1 and 0.013, and a fan in a room has 0.04 or more of the second.
 MOST_DIRECT, MOST_REFLECTED = 0.15, 0.02
+ABSENT, SUSPECTED, CLEAR = range(3)
 
 
 class NoiseFloor(NamedTuple):
@@ -68,8 +69,7 @@ def common_noise(
 ) -> tuple[Real, Indices]:
     """Update the floor with spectra (step, frame, mic, bin). `diffuse_ratio` is G / (1 - G).
 
-    Return the noise's power (step, band, bin), and for each step 0 if there is none, 1 if there
-    may be, and 2 if it is steady and clear.
+    Return the noise's power (step, band, bin), and whether it is ABSENT, SUSPECTED or CLEAR.
     """
     floor = NoiseFloor(*fields)
     noise = np.zeros((len(steps), len(floor.power), BAND_BINS), float32)
@@ -156,7 +156,7 @@ def _admit(power: float, band: int, floor: NoiseFloor) -> float:
 @inlined
 def _find(floor: NoiseFloor, diffuse_ratio: Real, noise: Real) -> int:
     """Fill in the noise in the bands with an excess, over which both coherences are pooled."""
-    mics, finding = floor.signs.shape[1], 0
+    mics, finding = floor.signs.shape[1], ABSENT
     weights = direct = reflected = evidence = 0.0
     for band in range(len(floor.power)):
         power, bias, diffuse = floor.power[band], floor.bias[band], TINY
@@ -169,7 +169,8 @@ def _find(floor: NoiseFloor, diffuse_ratio: Real, noise: Real) -> int:
             continue
         is_steady = floor.steps[0, band] > STEADY_STEPS
         if power > (STEADY_EXCESS if is_steady else EARLY_EXCESS) * diffuse:
-            finding = max(finding, 1 + (is_steady and power > CERTAIN_EXCESS * diffuse))
+            is_clear = is_steady and power > CLEAR_EXCESS * diffuse
+            finding = max(finding, CLEAR if is_clear else SUSPECTED)
         now = lagged = float32(0)
         for mic in range(mics):
             signs = floor.signs[band, mic]
@@ -185,4 +186,4 @@ def _find(floor: NoiseFloor, diffuse_ratio: Real, noise: Real) -> int:
             noise[band, b] = max(floor.common[band, b], power / BAND_BINS)
     chance = 0.5 * np.sqrt(weights)  # about three standard deviations of both sums
     beyond = max(direct - MOST_DIRECT * evidence, reflected - MOST_REFLECTED * evidence)
-    return 0 if beyond > chance else finding
+    return ABSENT if beyond > chance else finding

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rtbeam.array.geometry import MAX_MICROPHONES, MicArray
+from rtbeam.audio.pcm import to_float
 from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError
 
@@ -18,19 +19,17 @@ def as_audio(block: ArrayLike) -> Audio:
         raise RtbeamError(f"audio must be an array of (sample, channel): {error}") from None
     if audio.ndim != 2:
         raise RtbeamError(f"audio must be (sample, channel), not of shape {audio.shape}")
-    if audio.dtype.kind == "f":
-        return audio.astype(np.float32, copy=False)
-    if audio.dtype.kind not in "iu":
+    if audio.dtype == np.float32:
+        return audio
+    if audio.dtype.kind not in "fiu":
         raise RtbeamError(f"audio must hold floats or integers, not {audio.dtype}")
     # No converter gives 64 bits: that is what NumPy makes of Python's own integers.
-    if audio.dtype.itemsize > 4 or isinstance(block, list | tuple):
+    if audio.dtype.kind != "f" and (audio.dtype.itemsize > 4 or isinstance(block, list | tuple)):
         raise RtbeamError(
             "the full scale of these integers is unknown; give an array of their own type, such as "
             "numpy.int16, or floats from -1 to 1"
         )
-    half = 2.0 ** (8 * audio.dtype.itemsize - 1)
-    scaled: Audio = (audio / half - (audio.dtype.kind == "u")).astype(np.float32)
-    return scaled
+    return to_float(audio)
 
 
 def check_not_transposed(audio: Audio, array: MicArray) -> None:

@@ -65,26 +65,26 @@ class Hearing:
         levels: Real = 10 * np.log10(np.divide(*(self._levels + TINY)))
         return levels - float(np.sort(levels)[(len(levels) - 1) // 2])
 
-    def add(self, window: Audio, sound: Mask) -> None:
-        """Take (mic, sample), and which are `sound`: free of other faults."""
+    def add(self, window: Audio, healthy: Mask) -> None:
+        """Take (mic, sample), and which are `healthy`: free of other faults."""
         power, (flat, steady, lively) = self.powers[-1], self._swings()
         # Two that carry the same hum must not vouch for each other.
-        if not (witnesses := sound & ~self.deaf & ~flat).any():
+        if not (witnesses := healthy & ~self.deaf & ~flat).any():
             return
         shares = self._shares(window, witnesses)
         usual = np.sort(power[witnesses])[witnesses.sum() // 2]
         shadowed, unknown = power < SHADOWED * usual, shares == UNKNOWN
-        self.hearing = sound & ((shares > HEARING) | (unknown & lively))
+        self.hearing = healthy & ((shares > HEARING) | (unknown & lively))
         self._last_heard = np.where(self.hearing, usual, SHADOW_KEPT * self._last_heard)
         is_incoherent = np.where(
             shadowed, (shares < SHADOWED_DEAF) & (usual > self._last_heard), shares < DEAF
         )
         self._doubts += 1
-        self._doubts *= sound & np.where(unknown, steady, is_incoherent)
+        self._doubts *= healthy & np.where(unknown, steady, is_incoherent)
         self.deaf |= self._doubts >= np.where(shadowed, SHADOWED_WINDOWS, DEAF_WINDOWS)
         self.deaf &= ~self.hearing
         doubted = self.deaf | np.where(unknown, steady, shares < DOUBT)
-        self.is_doubtful = bool((sound & doubted).any())
+        self.is_doubtful = bool((healthy & doubted).any())
         self._levels *= GAIN_KEPT
         self._levels += self.hearing * np.array([power / (usual + TINY), np.ones(len(power))])
 

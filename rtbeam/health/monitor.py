@@ -124,9 +124,9 @@ class Monitor:
         hearing.powers.append(powers)
         is_due = self._windows < FIRST_WINDOWS or self._windows % RESTING_WINDOWS == 0
         if is_due or hearing.is_doubtful or polarity.is_doubtful:
-            sound = np.array([mic not in found for mic in range(len(power))])
-            hearing.add(window, sound)
-            polarity.add(window, sound & ~hearing.deaf)
+            healthy = np.array([mic not in found for mic in range(len(power))])
+            hearing.add(window, healthy)
+            polarity.add(window, healthy & ~hearing.deaf)
             if alive[len(alive) // 2] > QUIETEST_POWER and hearing.hearing[self.working].all():
                 self._sounds = self._sounds[0] if self._sounds else self._windows, self._windows
         for mic in hearing.deaf.nonzero()[0].tolist():

@@ -24,11 +24,11 @@ class Polarity:
         self.is_doubtful = False
         """Whether any is inverted, or was in the last window."""
 
-    def add(self, window: Audio, sound: Mask) -> None:
-        """Take (mic, sample), and which are `sound`: free of other faults."""
+    def add(self, window: Audio, healthy: Mask) -> None:
+        """Take (mic, sample), and which are `healthy`: free of other faults."""
         recent = window[:, -self._size :]
         recent = (recent - recent.mean(axis=1, keepdims=True)) * self._taper
-        recent[~sound] = 0
+        recent[~healthy] = 0
         spectra = fft.rfft(recent)
         sizes = abs(spectra)
         # What leaks from a loud tone has that tone's phases.

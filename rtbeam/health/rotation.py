@@ -53,10 +53,10 @@ class Rotation:
     def follow(self, steps: Audio) -> list[tuple[int, int]]:
         """Take (step, sample, slot); return each step that shows a new shift, with that shift."""
         changes = []
-        for step, is_mic in enumerate(self._microphones(zero_invalid(steps))):
+        for step, (is_mic, is_telling) in enumerate(zip(*self._microphones(steps), strict=True)):
             if not is_mic.any():
                 self._is_seen = False  # after silence, the device may have been opened again
-            elif (shift := self._fit(is_mic)) is not None:
+            elif is_telling and (shift := self._fit(is_mic)) is not None:
                 self._doubts = 0 if shift == self.shift else self._doubts + 1
                 if self._doubts >= (CONFIRMING_STEPS if self._is_seen else 1):
                     self.shift, self._doubts = shift, 0
@@ -71,21 +71,24 @@ class Rotation:
         for shift in self.shift, *self._shifts:
             if not is_mic[(np.arange(self._mics, SLOTS) + shift) % SLOTS].any():
                 return shift
-        return None
+        return 0 if is_mic.all() and not self._is_ring else None  # then it is other hardware
 
-    def _microphones(self, steps: Audio) -> Mask:
-        """Return (step, slot): whether it has the level, and the low tones' phases, of most."""
+    def _microphones(self, steps: Audio) -> tuple[Mask, Mask]:
+        """Return (step, slot): whether it has the level, and the low tones' phases, of most.
+
+        Also return whether each step can show a shift. On unknown hardware that takes a sound.
+        """
+        steps = zero_invalid(steps)
         steps = steps - steps.mean(axis=1, keepdims=True)
         power = np.einsum("tns,tns->ts", steps, steps)
+        phases = np.sign(fft.rfft(steps * self._window, axis=1)[:, self._bins])
+        pairs = (phases.conj().mT @ phases).real / len(self._bins)
+        # Each slot agrees best with itself, and those that play may agree with each other.
+        agreement = np.sort(pairs)[..., -3]
         middle = -(self._mics // 2 + 1)  # a microphone, even if two other slots rank higher
-        usual_power = np.sort(power)[:, middle, None]
-        is_mic: Mask = power > (QUIETER if self._is_ring else SILENT) * usual_power + TINY
-        if self._is_ring:
-            phases = np.sign(fft.rfft(steps * self._window, axis=1)[:, self._bins])
-            pairs = (phases.conj().mT @ phases).real / len(self._bins)
-            # Each slot agrees best with itself, and those that play may agree with each other.
-            agreement = np.sort(pairs)[..., -3]
-            usual = np.sort(agreement)[:, middle, None]
-            is_mic &= (usual < LEAST_AGREEMENT) | (agreement > usual / 2)
-            is_mic &= power < LOUDER * usual_power
-        return is_mic
+        usual_power, usual = (np.sort(each)[:, middle, None] for each in (power, agreement))
+        is_heard = usual >= LEAST_AGREEMENT
+        if not self._is_ring:
+            return power > SILENT * usual_power + TINY, is_heard[:, 0]
+        is_level = (power > QUIETER * usual_power + TINY) & (power < LOUDER * usual_power)
+        return is_level & (~is_heard | (agreement > usual / 2)), np.ones(len(steps), bool)

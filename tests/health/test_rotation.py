@@ -76,6 +76,14 @@ def test_a_second_array_on_the_spare_channels_is_not_taken(mics, gain, caplog):
     assert caplog.messages == []
 
 
+@pytest.mark.parametrize("spare", ["hiss", "another array"])
+def test_microphones_that_start_late_are_not_given_up_for_the_spare_channels(spare):
+    other = np.random.default_rng(0).normal(0, 5e-4, (32000, 4))
+    other += plane_wave(LINE, hiss(2), 16000, 150) / 10 * (spare == "another array")
+    audio = np.hstack([talk("line4") * (np.arange(32000) > 1600)[:, None], other])
+    assert heard(process(LINE, audio)[1], 25) == [pytest.approx(70, abs=5)]
+
+
 def test_a_dead_first_microphone_and_a_mix_on_the_next_channel_are_no_rotation(caplog):
     audio = stream(LINE, 0)
     audio[:, 4], audio[:, 0] = audio[:, :4].mean(axis=1), 0

@@ -182,3 +182,10 @@ def test_the_rate_is_the_users_or_else_the_hardwares(mics, asked, on_hardware, o
     hardware = Device("Array (hw:1,0)", "ALSA", 4, 0, 48000)
     server = replace(hardware, name="pulse", source=ServerSource("array"))
     assert [capture_rate(d, mics, asked) for d in (hardware, server)] == [on_hardware, on_server]
+
+
+@pytest.mark.parametrize(("card", "warns"), [("seeed-4mic-voicecard", True), ("Scarlett", False)])
+def test_the_hat_whose_rotation_cannot_be_heard_gets_a_warning(card, warns, caplog):
+    device = Device(f"{card}: - (hw:1,0)", "ALSA", 4, 0, 16000)
+    assert capture_channels(device, HAT) == 4
+    assert ("rotate" in caplog.text) == warns

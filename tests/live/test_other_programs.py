@@ -1,6 +1,7 @@
 """Tracks in ODAS's format, and outputs that never make the audio wait."""
 
 import json
+import os
 import socket
 import threading
 import time
@@ -9,7 +10,7 @@ from itertools import count
 import pytest
 
 from rtbeam.audio.odas import Encoder, odas_sender, parse_address
-from rtbeam.audio.outlet import outlet
+from rtbeam.audio.outlet import outlet, pipe_output
 from rtbeam.errors import RtbeamError
 from rtbeam.tracks import Report, Track
 from running import wait_until
@@ -88,3 +89,18 @@ def test_a_reader_that_has_ended_ends_the_run():
 
     with outlet("the pipe", send, 99) as put, pytest.raises(BrokenPipeError):
         wait_until(lambda: put(b"x"))
+
+
+def test_what_a_stalled_reader_left_never_reaches_another_file(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    with pipe_output(pipe, 1 << 20) as put:
+        for _ in range(100):
+            put(b"x" * 4096)
+    with (tmp_path / "mine").open("wb"):
+        os.set_blocking(reader, True)
+        while os.read(reader, 1 << 16):
+            pass
+        time.sleep(0.1)
+    os.close(reader)
+    assert (tmp_path / "mine").read_bytes() == b""
