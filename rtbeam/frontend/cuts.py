@@ -68,21 +68,22 @@ def _edges(audio: Audio, last: Audio, state: Indices, least_run: int) -> Indices
         is_inside = 0 < n < len(audio) - 1 and not run
         if is_inside and min(abs(first[n] - first[n - 1]), abs(first[n + 1] - first[n])) > DITHER:
             continue  # the usual case: no silence on either side
-        before, jumps, clear, is_silent = audio[n - 1] if n else last, 0, 0, True
+        before, jumps, clear, change, size = audio[n - 1] if n else last, 0, 0, 0.0, 0.0
         for channel in range(len(last)):
-            change = abs(audio[n, channel] - before[channel])
-            jumps, clear = jumps + (change > LEAST_JUMP), clear + (change > CLEAR_JUMP)
-            is_silent &= change <= DITHER * (jumped == CLEARLY)
-            is_silent &= abs(audio[n, channel]) < LOUDEST_SILENCE
-        if is_silent:
+            step = abs(audio[n, channel] - before[channel])
+            jumps, clear = jumps + (step > LEAST_JUMP), clear + (step > CLEAR_JUMP)
+            change, size = max(change, step), max(size, abs(audio[n, channel]))
+        if change <= DITHER * (jumped == CLEARLY) and size < LOUDEST_SILENCE:
+            if not (run or change):  # it is not dithered, so any jump ends it
+                jumped = min(jumped, BARELY)
             run += 1
             if run == least_run and jumped:
                 edges[count], count = n, count + 1
-        else:
-            jumped = CLEARLY if 2 * clear > len(last) else BARELY if 2 * jumps > len(last) else NOT
-            if run >= least_run and jumped:
-                edges[count], count = n - 1, count + 1
-            run = 0
+            continue
+        now = CLEARLY if 2 * clear > len(last) else BARELY if 2 * jumps > len(last) else NOT
+        if run >= least_run and now >= max(jumped, BARELY):
+            edges[count], count = n - 1, count + 1
+        jumped, run = now if run < least_run else NOT, 0
     state[0], state[1] = run, jumped
     for channel in range(len(last) if len(audio) else 0):  # a slice takes a second to compile
         last[channel] = audio[-1, channel]

@@ -6,6 +6,7 @@ from scipy import signal
 
 from physics import decibels, hiss, plane_wave, turn
 from rtbeam import array
+from rtbeam.frontend.cuts import Cuts
 from rtbeam.frontend.dc import CUTOFF_HZ, DcBlocker
 from rtbeam.stft import Framing
 from running import heard, process, voice
@@ -103,6 +104,13 @@ def test_a_sound_that_dies_away_leaves_no_source(name, noise):
     audio = plane_wave(mics, np.tile(voice(1, 2)[16000:] * envelope, 3), 16000, 40)
     audio += np.random.default_rng(0).normal(0, noise, audio.shape)
     assert heard(process(mics, audio)[1], 1) == [pytest.approx(40, abs=3)]
+
+
+def test_a_sound_that_swells_from_silence_is_no_cut():
+    swell = (np.arange(1280)[:, None] / 1280) ** 4 * [0.5, 0.49, 0.51, 0.5] - 0.1
+    cuts, frames = Cuts(Framing.at(16000), 4), np.ones((2, 5, 4, 9), np.complex64)
+    cuts.find((swell / 2).astype(np.float32))
+    assert cuts.mute(frames, 0).all(axis=(2, 3)).ravel().tolist() == [False] * 3 + [True] * 7
 
 
 def test_a_clap_out_of_digital_silence_is_no_cut():
