@@ -33,7 +33,7 @@ from rtbeam.stft import HOPS_PER_FRAME, Framing
 log = logging.getLogger(__name__)
 
 FINDING = "all channels carry the same electrical noise"
-ADVICE = "check the power supply and the grounding"
+ADVICE = "check the power supply and the grounding, and that the array is as large as stated"
 MOST_MICS = 8  # that are measured
 LIKELY_STEPS, CERTAIN_STEPS = 4, 25  # of steady and clear noise
 TURNED, SUBTRACTED, GROUP_BINS = 2.0, 6.0, 4  # times the noise's mean power, in so many bins
