@@ -2,11 +2,11 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, count
 from pathlib import Path
 
-from rtbeam.arguments import as_path
+from rtbeam.arguments import as_path, check_each
 from rtbeam.audio.recorder import is_beam_file
 from rtbeam.audio.recording import Recording
 from rtbeam.audio.tracklog import SUFFIXES, is_track_log
@@ -70,12 +70,7 @@ def source_folders(recordings: Sequence[Recording], out: str | Path) -> list[Pat
 
 
 def _checked(recordings: object) -> list[Recording]:
-    if isinstance(recordings, str) or not isinstance(recordings, Iterable):
-        raise RtbeamError(
-            f"results are named for a list of recordings, not for one {type(recordings).__name__}; "
-            "make it with recordings()"
-        )
-    return [Recording.of(each) for each in recordings]
+    return list(map(Recording.of, check_each("recordings", recordings, object, "a recording")))
 
 
 def _only(recordings: Sequence[Recording], out: Path, what: str) -> list[Path]:

@@ -26,10 +26,9 @@ from rtbeam.locate.sectors import Sector, Sectors, as_sectors
 from rtbeam.locate.tracker import Tracker
 from rtbeam.regrouping import Regrouper
 from rtbeam.steering import Steer, check_steer
-from rtbeam.stft import Analysis, Framing
+from rtbeam.stft import FRAMES_PER_STEP, Analysis, Framing
 from rtbeam.tracks import Piece, Report
 
-FRAMES_PER_STEP = 5
 STEPS_PER_CHECK = 5  # of the channels' health
 PIECE_VALUES = 1 << 16  # a long block is processed in pieces that stay in the processor's cache
 

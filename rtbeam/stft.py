@@ -14,6 +14,7 @@ from rtbeam.errors import RtbeamError
 
 MIN_RATE, MAX_RATE = 8000, 192000
 HOP_SECONDS, HOPS_PER_FRAME = 0.008, 4
+FRAMES_PER_STEP = 5  # between two of the pipeline's decisions
 
 
 @dataclass(frozen=True)

@@ -31,8 +31,8 @@ class DcBlocker:
         self._rate, self._hops = framing.rate, Regrouper(framing.hop)
         self._moments = np.zeros((2, channels))  # the running mean and variance
         self.restart()
-        self(np.zeros((framing.hop, channels), np.float32))  # compiles now, before any audio waits
-        self.restart()
+        none = np.zeros((0, framing.hop, channels), np.float32)
+        _block(none, self._rate, self._moments, 0, False, none)  # compiles now, before audio waits
 
     def restart(self) -> None:
         self._count, self._is_on, self._has_begun = 0, False, False

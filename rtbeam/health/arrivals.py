@@ -12,11 +12,10 @@ LAGS_A_SECOND = 128_000
 MOST_REFERENCES = 6  # microphones against which all are timed
 
 
-def arrivals(audio: Audio, rate: int, longest: float) -> tuple[Real, float, float]:
+def arrivals(audio: Audio, rate: int, longest: float) -> Real:
     """Return how early the clearest sound in some audio is at each microphone, in seconds.
 
-    Also return how clear it is, from 0 to 1, and by how many seconds the pairs disagree. Delays
-    are sought up to `longest` seconds.
+    Delays are sought up to `longest` seconds.
     """
     framing, mics = Framing.at(rate), audio.shape[1]
     band = (framing.frequencies > LOW_HZ) & (framing.frequencies < min(HIGH_HZ, 0.47 * rate))
@@ -29,19 +28,17 @@ def arrivals(audio: Audio, rate: int, longest: float) -> tuple[Real, float, floa
     phases = spectra / (abs(spectra) + TINY)
     references = reference_mics(mics)
     cross = np.einsum("tmb,trb->mrb", phases * votes[:, None], phases[:, references].conj())
-    leads, correlations, spread = correlate(cross / (votes.sum() + TINY), framing, longest)
-    peaks = correlations.max(axis=-1)
-    return leads, float(peaks[np.arange(mics)[:, None] != references].mean()), spread
+    return correlate(cross / (votes.sum() + TINY), framing, longest)[0]
 
 
 def reference_mics(count: int) -> Indices:
     return np.linspace(0, count - 1, min(count, MOST_REFERENCES)).astype(int)
 
 
-def correlate(cross: Complex, framing: Framing, longest: float) -> tuple[Real, Real, float]:
+def correlate(cross: Complex, framing: Framing, longest: float) -> tuple[Real, float]:
     """Take cross-spectra (mic, reference, bin), and return how early each microphone is.
 
-    Also return the correlations (mic, reference, lag), and the spread of their peaks in seconds.
+    Also return by how many seconds the references disagree.
     """
     size = framing.frame * (LAGS_A_SECOND // framing.rate + 1)
     step = framing.frame / size / framing.rate
@@ -55,15 +52,10 @@ def correlate(cross: Complex, framing: Framing, longest: float) -> tuple[Real, R
     leads -= np.median(leads - leads[:, :1], axis=0)
     agreed = np.median(leads, axis=1)
     spread = float(np.sqrt(np.mean((leads - agreed[:, None]) ** 2)))
-    return agreed - agreed.mean(), correlations[..., 1:-1], spread
+    return agreed - agreed.mean(), spread
 
 
 def misfit(leads: Real, positions: Real) -> Real:
     """Return the part of leads (..., mic) that no plane wave across these positions explains."""
-    return np.asarray(leads @ unexplained(positions))
-
-
-def unexplained(positions: Real) -> Real:
-    """Return the projection (mic, mic) onto what neither a common delay nor a plane wave gives."""
     columns = np.column_stack([np.ones(len(positions)), positions])
-    return np.asarray(np.eye(len(positions)) - columns @ np.linalg.pinv(columns))
+    return np.asarray(leads @ (np.eye(len(positions)) - columns @ np.linalg.pinv(columns)))

@@ -15,7 +15,7 @@ from rtbeam.health.findings import Survey
 from rtbeam.health.monitor import name_channels
 from rtbeam.health.places import Places
 
-# Sound microphones are made to within 1 dB either way, so only a gain beyond that is stored.
+# Good microphones are made to within 1 dB either way, so only a gain beyond that is stored.
 FAULT_DB, STORED_DB = 2.5, 1.5
 LONE_DB = 25.0
 NEAREST, NEAREST_MIC = 0.25, 0.08  # metres: the least r, and the least r + d

@@ -108,11 +108,13 @@ class Monitor:
         signs = measures.mean.tolist(), measures.flat.tolist(), measures.invalid.tolist()
         for mic, (mean, flat, invalid) in enumerate(zip(*signs, strict=True)):
             if invalid:
-                found[mic], window = Fault.INVALID, zero_invalid(window)
+                found[mic] = Fault.INVALID
             elif mean and not power[mic]:
                 found[mic] = Fault.STUCK
             elif flat > CLIPPED_SHARE:
                 found[mic] = Fault.CLIPPING
+        if Fault.INVALID in found.values():
+            window = zero_invalid(window)
         alive = sorted(value for mic, value in enumerate(power) if value and mic not in found)
         if not alive:
             return found
@@ -159,7 +161,7 @@ class Monitor:
         if not twins or known:
             return known
         places = self._array.centred[mics] @ self._array.span.T
-        leads = arrivals(window[mics].T, self._rate, self._array.aperture / self._speed)[0]
+        leads = arrivals(window[mics].T, self._rate, self._array.aperture / self._speed)
 
         def error(without: int = -1) -> float:
             kept = np.array(mics) != without

@@ -90,7 +90,7 @@ def _sound(spectra: Spectra, onsets: Real, framing: Framing, longest: float, spe
     phases, references = spectra / (abs(spectra) + TINY), reference_mics(mics)
     cross = (phases * weights[:, None]).T @ phases[:, references].conj().transpose(2, 0, 1)
     cross = cross.transpose(1, 2, 0) / weights.sum()
-    leads, _, spread = correlate(cross, framing, longest / speed)
+    leads, spread = correlate(cross, framing, longest / speed)
     turns = np.exp(-2j * np.pi * np.outer(leads, hertz))
     aligned = np.einsum("mrb,mb,rb->mr", cross, turns, turns[references].conj()).real
     coherence = aligned.mean(axis=1, where=np.arange(mics)[:, None] != references).min()

@@ -15,9 +15,9 @@ from rtbeam.health import sounds
 from rtbeam.health.channels import Channels
 from rtbeam.health.findings import Survey
 from rtbeam.health.monitor import Fault, Monitor, name_channels
-from rtbeam.stft import Analysis, Framing
+from rtbeam.stft import FRAMES_PER_STEP, Analysis, Framing
 
-STEP_FRAMES, WINDOW_SECONDS = 5, 0.2
+WINDOW_SECONDS = 0.2
 HEARD_SHARE = 0.5  # of the others' clear sounds
 LASTING_SHARE = 0.45  # of the time; a fault takes a moment and some sound to show
 
@@ -58,7 +58,7 @@ def _all_hear(
 def check_channels(result: Survey, audio: Audio, rate: int, speed: float) -> Audio | None:
     """Return the microphones that are left, or None if nothing more can be checked."""
     array, framing = result.array, Framing.at(rate)
-    channels = Channels(array, audio.shape[1], rate, STEP_FRAMES * framing.hop, speed)
+    channels = Channels(array, audio.shape[1], rate, FRAMES_PER_STEP * framing.hop, speed)
     parts = [part for part, _ in channels.split(audio, 0)]
     mics = np.concatenate(parts)
     if parts[1:]:
@@ -98,7 +98,7 @@ def check_electrical(result: Survey, mics: Audio, rate: int, speed: float) -> No
     array, framing = result.array, Framing.at(rate)
     blocker, analysis = DcBlocker(framing, len(array)), Analysis(framing, len(array))
     noise = electrical.ElectricalNoise(array, framing, speed, quiet=True)
-    size, gains = STEP_FRAMES * framing.hop, array.factors.astype(np.float32)
+    size, gains = FRAMES_PER_STEP * framing.hop, array.factors.astype(np.float32)
     for step in mics[: len(mics) // size * size].reshape(-1, size, len(array)):
         noise.mask(analysis.push(blocker(step * gains))[None], 0)
         if noise.is_certain:

@@ -10,12 +10,11 @@ from rtbeam.axes import Audio, Real
 from rtbeam.directions import from_angles, unit
 from rtbeam.locate import mlp
 from rtbeam.locate.features import CrossFeatures
-from rtbeam.pipeline import FRAMES_PER_STEP
 from rtbeam.scene import noise
 from rtbeam.scene.room import Room
 from rtbeam.scene.schema import RoomTable
 from rtbeam.scene.tape import Tape
-from rtbeam.stft import Analysis
+from rtbeam.stft import FRAMES_PER_STEP, Analysis
 from rtbeam_designer.localisers.encoding import Encoding
 from rtbeam_designer.world.corpus import FRAMING, RATE, STEP, Corpus
 

@@ -16,8 +16,7 @@ from rtbeam.locate.universal.cues import CUES
 from rtbeam.locate.universal.fit import fit_wave, workspace
 from rtbeam.locate.universal.layout import BANDS, Layout, lay_out
 from rtbeam.locate.universal.localiser import Witness
-from rtbeam.pipeline import FRAMES_PER_STEP
-from rtbeam.stft import Analysis
+from rtbeam.stft import FRAMES_PER_STEP, Analysis
 from rtbeam_designer.learning.examples import Table
 from rtbeam_designer.universal.truth import DUE, RISE, truth
 from rtbeam_designer.world.corpus import FRAMING, STEP, Corpus

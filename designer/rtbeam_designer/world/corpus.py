@@ -11,10 +11,9 @@ from scipy import fft
 from rtbeam.audio.file import FileSource
 from rtbeam.axes import Audio
 from rtbeam.errors import RtbeamError
-from rtbeam.pipeline import FRAMES_PER_STEP
 from rtbeam.scene import sounds
 from rtbeam.scene.tape import Tape
-from rtbeam.stft import Framing
+from rtbeam.stft import FRAMES_PER_STEP, Framing
 from rtbeam_models import SPEECH
 
 log = logging.getLogger(__name__)
